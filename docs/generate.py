@@ -60,7 +60,8 @@ def cli():
     lines = [NOTE, "# The command line\n"]
     lines.append(
         "Results go to stdout; progress and errors go to stderr. The exit status is 2 for bad\n"
-        "input, 1 for an error in a plug-in, a failed check or a failed cell, and 130 after Ctrl-C."
+        "input, 1 for an error in a plug-in, a failed check or a failed cell, and 130 after\n"
+        "Ctrl-C (128 plus the signal after `kill`)."
     )
     for name, command in sorted(main.commands.items()):
         context = click.Context(

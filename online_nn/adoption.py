@@ -45,7 +45,10 @@ _NOISE = Parameter("noise", Parameter.KEYWORD_ONLY, default=0)
 def adopted(table: str, cls: Any) -> type:
     """A subclass of the same name, to stand in for `cls`."""
     base = _BASES[table]
-    for method in () if table == "learner" and hasattr(cls, "start") else _NEEDS[table]:
+    needs: tuple[str, ...] = _NEEDS[table]
+    if table == "learner":
+        needs = () if hasattr(cls, "start") else needs[1:] if hasattr(cls, "chances") else needs
+    for method in needs:
         name = method.partition("(")[0]
         if getattr(cls, name, None) in (None, getattr(base, name, None)):
             raise InputError(f"A {table} needs the method {method}, and {cls.__name__} lacks it.")

@@ -8,6 +8,7 @@ import numpy as np
 
 from online_nn.labels import Codebook
 from online_nn.points import Array, Floats, Ints
+from online_nn.theory.batch_means import level
 from online_nn.trace import Trace
 
 NAMES = {
@@ -47,17 +48,18 @@ def baseline_predictions(trace: Trace) -> dict[str, Array]:
     }
 
 
-def baselines(trace: Trace) -> dict[str, dict[str, float]]:
-    """Mistakes and their rate; under regression, the mean squared error."""
-    losses = {
-        name: trace.loss_of(guess).sum() for name, guess in baseline_predictions(trace).items()
-    }
-    if trace.task == "regression":
-        return {name: {"squared_error": float(loss / trace.steps)} for name, loss in losses.items()}
-    return {
-        name: {"mistakes": int(loss), "mistake_rate": float(loss / trace.steps)}
-        for name, loss in losses.items()
-    }
+def baselines(trace: Trace) -> dict[str, dict[str, Any]]:
+    """Mistakes and their rate, or the mean squared error; and the learner's `lead` a round."""
+    scores: dict[str, dict[str, Any]] = {}
+    own = trace.loss[trace.first :].astype(float)
+    for name, guess in baseline_predictions(trace).items():
+        loss = trace.loss_of(guess)[trace.first :]
+        if trace.task == "regression":
+            scores[name] = {"squared_error": float(loss.mean())}
+        else:
+            scores[name] = {"mistakes": int(loss.sum()), "mistake_rate": float(loss.mean())}
+        scores[name]["lead"] = level(loss - own).to_table()
+    return scores
 
 
 def costs_of(trace: Trace, prediction: Array) -> Floats:

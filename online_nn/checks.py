@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from functools import partial
-from itertools import product
+from itertools import pairwise, product
 from traceback import extract_tb
 from typing import Any
 
@@ -22,7 +22,8 @@ from online_nn.spaces import Cube, Space, VectorSpace
 from online_nn.targets import Boundary, Function, Linear, Target, Threshold
 
 Faults = Iterator[str]
-_SAMPLE = 200
+_SAMPLE, _FEW = 200, 20
+_RANDOMIZE = "To randomize, define chances(x), a dict of labels and chances, in place of predict."
 
 
 class CheckError(AssertionError):
@@ -227,14 +228,36 @@ def _learning(learner: Any, target: Any, space: Space | None) -> Faults:
     elif answers != predictions(0):
         yield (
             "two runs with one seed differ. Take randomness from the seed in start(space, seed), "
-            "and let start return a new learner that shares nothing with the last."
+            f"and let start return a new learner that shares nothing with the last. {_RANDOMIZE}"
         )
     elif answers != predictions(3):
-        yield "predict changes later predictions, and adversaries call it freely. Change in learn."
+        yield (
+            "predict changes later predictions, and adversaries call it freely. Change in learn. "
+            + _RANDOMIZE
+        )
+    elif _tosses_in_learn(learner, target, space, points):
+        yield f"learn tosses the next round's coin, which an adversary gets to see. {_RANDOMIZE}"
     elif hasattr(player := started(learner, space, np.random.SeedSequence(0)), "neighbor"):
         trace = simulate(IID(), target, learner, steps=_SAMPLE, space=space)
         if (trace.neighbor >= np.arange(len(trace))).any() or trace.neighbor.min() < -1:
             yield f"{type(player).__name__}.neighbor must be an earlier row, from 0, or else -1."
+
+
+def _tosses_in_learn(learner: Any, target: Target, space: Space, points: list[Any]) -> bool:
+    """Whether its answers keep changing, by the seed, while it is told one row over and over."""
+
+    def answers(seed: int) -> list[list[Any]]:
+        player = started(learner, space, np.random.SeedSequence(seed))
+        for x in points[:_FEW]:
+            player.learn(x, target.label(x))
+        rounds = []
+        for _ in range(_SAMPLE):
+            player.learn(points[0], target.label(points[0]))
+            rounds.append([player.predict(x) for x in points[-_FEW:]])
+        return rounds[_SAMPLE // 2 :]
+
+    rounds = answers(0)
+    return sum(a != b for a, b in pairwise(rounds)) > len(rounds) / 5 and rounds != answers(1)
 
 
 def _measuring(space: Any) -> Faults:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
+from copy import copy
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -25,8 +27,16 @@ class Codebook:
         self.regression = regression
         self._codes: dict[Any, float] = {}
         self._labels: dict[float, Any] = {}
-        self._foreign = 0
+        self.count = self._foreign = 0
         self._dtype = np.dtype(float if regression else bool)
+
+    def only(self, codes: Iterable[float]) -> Codebook:
+        """A copy that has forgotten all labels but these."""
+        book = copy(self)
+        book._labels = {code: self._labels[code] for code in set(codes) & self._labels.keys()}
+        book._codes = {label: code for code, label in book._labels.items()}
+        book.count = len(book._codes)
+        return book
 
     def encode(self, label: Any) -> float:
         if self.regression:
@@ -50,6 +60,7 @@ class Codebook:
         else:
             self._foreign += 1
         self._codes[label], self._labels[code] = code, label
+        self.count += 1
         return code
 
     def encode_all(self, labels: Array) -> Floats:

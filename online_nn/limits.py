@@ -1,6 +1,5 @@
 """What is refused before it starts."""
 
-import os
 import sys
 from contextlib import suppress
 from functools import cache
@@ -8,32 +7,55 @@ from pathlib import Path
 
 from online_nn.errors import InputError
 
+MIB, GIB = 2**20, 2**30
 DEEP_ROUNDS = 50_000
 """A deep point has digits in proportion to its round, so time and memory grow as the square."""
+_BYTES_PER_SQUARED_ROUND = 0.35
+_LIBRARIES = 300 * MIB
+_RESERVE = 96 * MIB
+_TRIFLE = 16 * MIB
 
 
 @cache
-def memory() -> float:
-    """The bytes that this process may use."""
-    if sys.platform == "win32":
-        return float("inf")
-    import resource
+def _physical_memory() -> int:
+    import psutil
 
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    limits += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    total = int(psutil.virtual_memory().total)
     with suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return min(limit for limit in limits if limit > 0)
+        return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return total
+
+
+def free_memory() -> int:
+    """The bytes that this process may still take."""
+    import psutil
+
+    used = psutil.Process().memory_info()
+    room = [_physical_memory() - used.rss]
+    if sys.platform == "linux":
+        import resource
+
+        for kind, taken in (resource.RLIMIT_AS, used.vms), (resource.RLIMIT_DATA, used.data):
+            if (limit := resource.getrlimit(kind)[0]) > 0:
+                room.append(limit - taken)
+    return max(min(room), 0)
+
+
+def fits(size: float) -> bool:
+    return size < _TRIFLE or size < free_memory()
+
+
+def _refusal(what: str, need: float) -> InputError:
+    return InputError(
+        f"{what} need about {need / GIB:,.1f} GiB, and this machine allows "
+        f"{free_memory() / GIB:,.1f} GiB. Use fewer steps."
+    )
 
 
 def check_memory(rows: int, dim: int, columns: int = 1) -> None:
     """Refuse rows that cannot fit, with `columns` of predictions each."""
-    need = rows * (72 + 32 * dim + 16 * columns)
-    if need > memory():
-        raise InputError(
-            f"{rows:,} rows in {dim} dimensions need about {need / 2**30:,.1f} GiB, and this "
-            f"machine allows {memory() / 2**30:,.1f} GiB. Use fewer steps."
-        )
+    if not fits(need := rows * (72 + 32 * dim + 16 * columns)):
+        raise _refusal(f"{rows:,} rows in {dim} dimensions", need)
 
 
 def check_depth(deep_rounds: int) -> None:
@@ -42,3 +64,12 @@ def check_depth(deep_rounds: int) -> None:
             f"This run has {deep_rounds:,} rounds whose points need ever more digits, and the "
             f"limit is {DEEP_ROUNDS:,}. Use fewer steps."
         )
+    digits = _BYTES_PER_SQUARED_ROUND * deep_rounds**2
+    if digits > _TRIFLE and not fits(need := digits + _LIBRARIES):
+        raise _refusal(f"{deep_rounds:,} rounds whose points take ever more digits", need)
+
+
+def check_room_for_digits() -> None:
+    """GMP ends the whole process when it runs out of memory, so stop a little before."""
+    if free_memory() < _RESERVE:
+        raise InputError("The points' digits have filled the memory. Use fewer steps.")

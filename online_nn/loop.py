@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from online_nn.errors import InputError
+from online_nn.limits import check_room_for_digits
 from online_nn.past import Past
-from online_nn.points import LARGEST, Block, Exact, Floats, Point, Tape, row_writer
+from online_nn.points import LARGEST, Block, Exact, Floats, Point, Tape, detached, row_writer
 from online_nn.scorer import PROCESS, Scorer
 from online_nn.spaces import VectorSpace
 
@@ -48,6 +49,8 @@ class Game(Scorer):
                 if perf_counter() > due and not 2**17 < self.size - self.scored < 2 * self.scored:
                     self.settled()
                     self._report()
+                    if self.record.exact:
+                        check_room_for_digits()
                     due = perf_counter() + 0.25
         self.settled()
 
@@ -95,7 +98,7 @@ class Game(Scorer):
             self.past.logged.clear()
 
     def _queue_point(self, point: Point) -> None:
-        self._last = point
+        self._last = point = point if self.dim else detached(point)
         if type(point) is Exact:
             self.record.exact[self.size], point = point, point.near
         self._put_point(self.size, point)
@@ -116,13 +119,14 @@ class Game(Scorer):
         if not len(block):
             raise InputError("A block must have at least one point.")
         if not isinstance(self.space, VectorSpace):
-            return block
+            points = (detached(self.space.point(x)) for x in block.x)
+            return Block(np.fromiter(points, object, len(block)))
         x = block.x[:, None] if block.x.ndim == 1 and self.dim == 1 else block.x
         if x.shape[1:] != (self.dim,):
             raise InputError(
                 f"A block has shape {x.shape}, but the space has {self.dim} coordinates."
             )
-        if x.dtype.kind != "f":
+        if x.dtype.kind != "f" or x.dtype.itemsize > 8:
             return self._checked(Block.of(x.tolist()))
         if not -LARGEST <= x.min() <= x.max() <= LARGEST:
             self.space.point(x[(np.abs(x) <= LARGEST).all(axis=1).argmin()])
@@ -164,4 +168,4 @@ class Game(Scorer):
 
     def release(self) -> None:
         """Let go of the learner's memory, once the last round is done."""
-        del self.player, self._knn, self._predict, self.past
+        del self.player, self._knn, self._predict, self._guess, self.past

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from decimal import Context, Decimal
 from fractions import Fraction
 from numbers import Rational
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
@@ -14,6 +15,7 @@ from online_nn.errors import InputError, unknown
 
 P = TypeVar("P", bound="Parameters")
 Read = Callable[[Any], Any]
+_MOST_DIGITS = 100_000
 
 
 class Parameters:
@@ -40,7 +42,7 @@ def checked(name: str, value: Any, read: Read) -> Any:
     except InputError:
         raise
     except ValueError as error:
-        shown = str(value) if isinstance(value, Fraction) else repr(value)
+        shown = _spelled(value) if isinstance(value, Fraction) else repr(value)
         commas = isinstance(value, str) and "," in value
         advice = " Write a number as 1000.5, and a list as [1, 2]." * commas
         raise InputError(f"{name} must be {error}, not {shown:.60}.{advice}") from None
@@ -59,6 +61,30 @@ def parameter(default: Any, read: Read, doc: str, *, kw_only: bool = False) -> A
 REQUIRED = attrs.NOTHING
 
 
+class Written(float):
+    """A decimal that was written with more digits, or a smaller size, than a float holds."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def read_decimal(text: str) -> float:
+    """For `tomllib`: a float, from which `number` gets the very value that was written."""
+    near = float(text)
+    return near if Decimal(repr(near)) == Decimal(text) or near != near else Written(text)
+
+
+def _rational(text: str) -> Fraction:
+    """By way of `Decimal`, which has no limit on the number of digits."""
+    parts = [Decimal(part.replace(" ", "") if "/" in text else part) for part in text.split("/", 1)]
+    if any(abs(part.adjusted()) > _MOST_DIGITS for part in parts):
+        raise ValueError
+    return Fraction(parts[0]) / Fraction(parts[1] if parts[1:] else 1)
+
+
 def number(value: Any) -> Fraction:
     """The rational that a value spells: 1/10 for the float 0.1, and 1/3 for the text "1/3"."""
     if type(value) is int and abs(value) < 2**53:
@@ -67,11 +93,8 @@ def number(value: Any) -> Fraction:
         if isinstance(value, Rational) and not isinstance(value, bool):
             result = Fraction(int(value.numerator), int(value.denominator))
         else:
-            exponent = str(value).lower().partition("e")[2]
-            if exponent and abs(int(exponent)) > 100_000:
-                raise ValueError
-            result = Fraction(str(value).replace(" ", "") if "/" in str(value) else str(value))
-    except (ValueError, ZeroDivisionError):
+            result = _rational(str(value))
+    except (ValueError, ArithmeticError):
         raise ValueError('a number, such as 0.1 or "1/3"') from None
     if abs(result) > 10**300:
         raise ValueError("within ±1e300")
@@ -104,6 +127,13 @@ def whole(least: int, most: int = 2_000_000_000) -> Read:
         return int(x)
 
     return read
+
+
+def significance(value: Any) -> float:
+    """A `level`, which everywhere is the chance of a false alarm, or that an interval misses."""
+    if not 1e-12 <= (level := float(number(value))) <= 0.5:
+        raise ValueError("the chance of being wrong, from 1e-12 to 0.5, such as 0.05 for 95%")
+    return level
 
 
 def one_of(what: str, *choices: str) -> Read:
@@ -143,12 +173,25 @@ def as_given(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
+def _ratio(value: Fraction) -> str:
+    return f"{Decimal(value.numerator)}/{Decimal(value.denominator)}"
+
+
+def _spelled(value: Fraction) -> str:
+    """As a decimal or as a ratio, whichever is exact and shorter."""
+    ratio = _ratio(value)
+    decimal = Context(len(ratio), traps=[]).divide(value.numerator, value.denominator)
+    return min(str(decimal).lower(), ratio, key=len) if decimal == value else ratio
+
+
 def plain(value: Any) -> Any:
     """A parameter's value as TOML and JSON hold it, which reads back as the same value."""
     if isinstance(value, Fraction):
         if value.denominator == 1 and abs(value) < 2**53:
             return int(value)
-        return float(value) if number(float(value)) == value else str(value)
+        return float(value) if number(float(value)) == value else _spelled(value)
+    if isinstance(value, Written):
+        return _ratio(checked("A number", value, number))
     if isinstance(value, tuple | list | np.ndarray):
         return [plain(item) for item in value]
     if isinstance(value, Mapping):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from online_nn.points import Array, Block, Bools, Point
+from online_nn.learners.randomized import Randomized
+from online_nn.points import Array, Block, Bools, Point, detached
 
 if TYPE_CHECKING:
     from online_nn.loop import Game
@@ -41,7 +42,8 @@ class Past:
         return points
 
     def point(self, row: int) -> Point:
-        return Block(self.points, self._game.record.exact).point(range(self.round)[row])
+        point = Block(self.points, self._game.record.exact).point(range(self.round)[row])
+        return point if self._game.dim else detached(point)
 
     def label(self, row: int) -> Any:
         """The label that was revealed in one row."""
@@ -73,6 +75,15 @@ class Past:
         """What the learner would now say for x; None in round 0."""
         code = self._game.ask(self.space.point(x))
         return self._game.record.codes.decode(code) if code == code else None
+
+    def chances(self, x: Point) -> dict[Any, float]:
+        """The chance of each prediction at x. `predict` and `wrong` go by the likeliest."""
+        label, player = self.predict(x), self._game.player
+        if label is None:
+            return {}
+        return (
+            player.chances(self.space.point(x)) if isinstance(player, Randomized) else {label: 1.0}
+        )
 
     def wrong(self, x: Point) -> bool:
         """Whether the learner would now disagree with the target at x."""

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from online_nn.adoption import adopted, class_of_function
 from online_nn.errors import InputError, unknown
 from online_nn.kinds import KINDS, PluginError, name_of
+from online_nn.writing import note_input
 
 T = TypeVar("T")
 GROUP = "online_nn.plugins"
@@ -76,6 +77,7 @@ def load_plugin(file: str | Path) -> None:
     path = Path(file).expanduser().resolve()
     if path.suffix != ".py" or not path.is_file():
         raise InputError(f"{file}: a plug-in is a Python file, FILE.py, and there is no such file.")
+    note_input(path)
     # A name of its own, so that a file called random.py replaces nothing.
     name = "online_nn_plugin_" + re.sub(r"\W", "_", path.stem)
     while name in sys.modules and sys.modules[name].__file__ != str(path):

@@ -7,9 +7,12 @@ A tuple of floats is a *generic* point, as a draw from a continuous law is. A po
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from copy import deepcopy
+from fractions import Fraction
+from functools import cache
 from numbers import Rational
 from struct import Struct
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, cast
 
 import numpy as np
 from attrs import define, field
@@ -42,7 +45,7 @@ class Exact(tuple[Any, ...]):
         from gmpy2 import mpq
 
         try:
-            plain = (c.item() if isinstance(c, np.generic) else c for c in coordinates)
+            plain = (_plain(c) if isinstance(c, np.generic) else c for c in coordinates)
             self = super().__new__(cls, map(mpq, plain))
             self.near = tuple(map(float, self))
         except (TypeError, ValueError, ArithmeticError) as error:
@@ -53,6 +56,38 @@ class Exact(tuple[Any, ...]):
 
     def __deepcopy__(self, _: Any) -> Self:
         return self
+
+
+@cache
+def rounding() -> Any:
+    """gmpy2's default context. The current one is the caller's, who may have changed it."""
+    import gmpy2
+
+    return gmpy2.context()
+
+
+def _plain(number: np.generic) -> object:
+    if isinstance(number, np.longdouble):
+        return Fraction(*number.as_integer_ratio())
+    return number.item()
+
+
+def rounds(number: object) -> bool:
+    """Whether this is a number in range that float64 would change."""
+    if isinstance(number, np.integer):
+        number = int(number)
+    if not isinstance(number, Rational | np.longdouble):
+        return False
+    return bool(-LARGEST <= cast(float, number) <= LARGEST and float(number) != number)
+
+
+def detached(point: Point) -> Point:
+    """A point that later changes to the given one leave alone. What can be hashed is not copied."""
+    try:
+        hash(point)
+    except TypeError:
+        return deepcopy(point)
+    return point
 
 
 def nearest_floats(point: Point) -> tuple[float, ...]:
@@ -85,7 +120,7 @@ def as_point(x: Any, dim: int) -> Point:
 
 
 def _converted(point: tuple[Any, ...]) -> Point:
-    if all(isinstance(c, float | np.floating) for c in point):
+    if all(isinstance(c, float | np.floating) and not rounds(c) for c in point):
         return tuple(map(float, point))
     if not all(isinstance(c, float | np.floating | np.bool_ | Rational) for c in point):
         raise InputError(f"A point's coordinates must be numbers, not {point!r:.80}.")
@@ -122,6 +157,11 @@ class Block:
         rows = range(start, stop) if stop - start < len(self.exact) else self.exact
         exact = {r - start: self.exact[r] for r in rows if start <= r < stop and r in self.exact}
         return Block(self.x[start:stop], exact)
+
+    def take(self, rows: Ints) -> Block:
+        """These rows, with all their digits."""
+        kept = enumerate(rows.tolist() if self.exact else ())
+        return Block(self.x[rows], {i: self.exact[row] for i, row in kept if row in self.exact})
 
 
 def as_block(points: Block | Array) -> Block:

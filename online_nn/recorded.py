@@ -73,7 +73,12 @@ class Recorded(Parameters):
             )
         return self._streams[numeric]
 
+    def pairs(self, task: str = "classification") -> Stream:
+        """Each row with the label that it is to predict."""
+        return self.stream(task).ahead(self.horizon)
+
     @property
     def timing(self) -> dict[str, Any]:
-        """What `replay` takes."""
-        return {name: getattr(self, name) for name in ("scale", "warmup", "delay", "horizon")}
+        """What `replay` takes with the pairs. A label from H rows ahead is only known then."""
+        delay = self.delay + max(self.horizon - 1, 0)
+        return {"scale": self.scale, "warmup": self.warmup, "delay": delay}

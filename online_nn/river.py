@@ -8,11 +8,12 @@ import numpy as np
 
 from online_nn.errors import InputError
 from online_nn.learners import KNN
-from online_nn.points import Point, nearest_floats
+from online_nn.learners.started import Lock
+from online_nn.points import Point, nearest_floats, rounds
 from online_nn.spaces import Cube, Space, VectorSpace
 
 try:
-    from river import base
+    from river import base, compose
 except ModuleNotFoundError as error:
     raise ImportError('This needs River: pip install "online-nn[river]".') from error
 
@@ -24,6 +25,7 @@ class _Neighbors:
     """The first example that is learned fixes the features. Their order does not matter."""
 
     _task = "classification"
+    _at_first: float | None = None
 
     def __init__(
         self,
@@ -37,35 +39,54 @@ class _Neighbors:
         self._metric = Cube(metric=metric).metric
         self._learner: RunningKNN | None = None
         self._features: tuple[Any, ...] = ()
+        self._starting = Lock()
+        self._labels: dict[Any, float] = {}
 
-    def _point(self, x: dict[Any, Any]) -> tuple[float, ...]:
+    def _point(self, x: dict[Any, Any]) -> tuple[Any, ...]:
         try:
             if len(x) == len(self._features):
-                return tuple([float(x[name]) for name in self._features])
-        except (KeyError, TypeError, ValueError):
+                values = [x[name] for name in self._features]
+                return tuple([c if type(c) is float or rounds(c) else float(c) for c in values])
+        except (LookupError, TypeError, ValueError):
             pass
-        if odd := x.keys() ^ set(self._features):
+        if odd := _names(x).keys() ^ set(self._features):
             raise InputError(
                 f"The feature {odd.pop()!r} is in some examples alone. Give each the same features."
             )
         raise InputError(f"Every feature must be a number: encode or drop the rest of {x!r:.200}.")
 
     def learn_one(self, x: dict[Any, Any], y: Any) -> None:
-        if self._learner is None:
-            self._features = tuple(x)
-        learner = self._learner or self._rule.start(dim=len(x), metric=self._metric)
-        learner.learn(self._point(x), y)
-        self._learner = learner
+        with self._starting:
+            if self._learner is None:
+                self._features = tuple(_names(x))
+            learner = self._learner or self._rule.start(dim=len(x), metric=self._metric)
+            learner.learn(self._point(x), y)
+            self._learner = learner
+            if self._task == "classification":
+                self._labels[y] = 0.0
 
     def predict_one(self, x: dict[Any, Any], **_: Any) -> Any:
-        return self._learner.predict(self._point(x)) if self._learner else None
+        if self._learner is None:
+            _names(x)
+            return self._at_first
+        return self._learner.predict(self._point(x))
+
+
+def _names(x: object) -> dict[Any, Any]:
+    if not hasattr(x, "keys"):
+        raise InputError(f'A River example is a dict, such as {{"x": 0.5}}, not {x!r:.60}.')
+    return dict.fromkeys(x.keys())
 
 
 class KNNClassifier(_Neighbors, base.Classifier):
     """Exact k-NN for River's pipelines and evaluations. Without a `window` it keeps all rows."""
 
     def predict_proba_one(self, x: dict[Any, Any], **_: Any) -> dict[Any, float]:
-        return self._learner.predict_proba(self._point(x)) if self._learner else {}
+        """Every label seen so far is a key, as River's losses expect."""
+        if self._learner is None:
+            return {}
+        shares = self._learner.predict_proba(self._point(x))
+        return shares | self._labels | shares
 
     @property
     def _multiclass(self) -> bool:
@@ -76,6 +97,7 @@ class KNNRegressor(_Neighbors, base.Regressor):
     """The mean label of the k nearest rows."""
 
     _task = "regression"
+    _at_first = 0.0
 
 
 class Rival:
@@ -102,18 +124,25 @@ def _last(model: Any) -> Any:
 
 
 def _seeded(model: Any, rng: np.random.Generator) -> Any:
-    if isinstance(model, list):
-        return [_seeded(item, rng) for item in model]
+    """An untrained clone. River's containers each hold their parts in a way of their own."""
+    if isinstance(model, compose.Pipeline | compose.TransformerUnion):
+        parts = model.steps if isinstance(model, compose.Pipeline) else model.transformers
+        return type(model)(*((name, _seeded(part, rng)) for name, part in parts.items()))
+    if type(model) in (list, tuple):
+        return type(model)(_seeded(item, rng) for item in model)
+    if type(model) is dict:
+        return {key: _seeded(item, rng) for key, item in model.items()}
     if not isinstance(model, base.Base):
         return model
-    if hasattr(model, "steps"):
-        return type(model)(*((name, _seeded(step, rng)) for name, step in model.steps.items()))
-    changes = {
-        name: int(rng.integers(2**31)) if part is None else _seeded(part, rng)
-        for name in model._get_params()
-        if isinstance(part := getattr(model, name, ...), base.Base | list)
-        or (name, part) == ("seed", None)
-    }
+    changes = {}
+    for name, given in model._get_params().items():
+        part = getattr(model, name, given)
+        if name == "seed" and part is None:
+            changes[name] = int(rng.integers(2**31))
+        elif isinstance(part, base.Base):
+            changes[name] = _seeded(part, rng)
+        elif type(given) in (list, tuple, dict):
+            changes[name] = _seeded(given, rng)
     return model.clone(changes)
 
 

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from online_nn.compiled import interruptible
 from online_nn.errors import InputError
 from online_nn.learners import KNN
+from online_nn.learners.started import by_name
 from online_nn.limits import check_depth
 from online_nn.loop import Game
 from online_nn.parameters import checked, one_of, whole
 from online_nn.points import Floats
 from online_nn.scorer import Progress
 from online_nn.spaces import Cube, Space
+from online_nn.stopping import never_deaf
 from online_nn.targets import Function, Target
 from online_nn.trace import Trace
 
@@ -57,7 +58,7 @@ def new_game(
     progress: Progress | None = None,
 ) -> Game:
     """A checked game that has not begun. See `simulate`."""
-    steps, seed = checked("steps", steps, whole(1)), checked("seed", seed, whole(0, 2**63 - 1))
+    steps = checked("steps", steps, whole(1))
     target = as_target(target)
     if isinstance(process, type) or not callable(getattr(process, "draw", process)):
         raise InputError(
@@ -107,7 +108,7 @@ def simulate(
 
 def replay(
     X: Any,
-    y: Any,
+    y: Any = None,
     learner: Any = None,
     *,
     metric: str = "euclidean",
@@ -122,6 +123,8 @@ def replay(
 ) -> Trace:
     """Predict each row's label from the rows before it. X and y are arrays, lists or frames.
 
+    A `Stream` takes the place of both, and knows which rows were skipped.
+
     `weights` multiply the features. `scale="standard"` divides them by their standard deviations
     in the first `warmup` rows, which are then not scored. `delay` withholds each label for that
     many more rounds. `horizon` predicts the label that many rows ahead, which is only known then.
@@ -129,14 +132,19 @@ def replay(
     >>> replay([[0.0], [1.0], [0.1], [0.9]], ["dry", "rain", "dry", "rain"]).neighbor.tolist()
     [-1, 0, 0, 1]
     """
-    from online_nn.data import as_stream
+    from online_nn.data import Stream, as_stream
 
     learner = KNN() if learner is None else learner
-    stream = as_stream(X, y, numeric_label=getattr(learner, "task", None) == "regression")
+    numeric = getattr(learner, "task", None) == "regression"
+    stream = X if isinstance(X, Stream) and y is None else as_stream(X, y, numeric_label=numeric)
     horizon, delay = checked("horizon", horizon, whole(0)), checked("delay", delay, whole(0))
     delay += max(horizon - 1, 0)
-    labels = stream.labels[horizon:]
-    points, first = stream.points[: len(labels)], delay + 1
+    pairs, first = stream.ahead(horizon), delay + 1
+    points, labels = pairs.points, pairs.labels
+    if weights is not None and hasattr(X, "columns") and hasattr(weights, "iloc"):
+        named: Any = weights
+        if order := by_name(list(named.index), list(stream.features)):
+            weights = named.iloc[order]
     space = Cube(points.shape[1], metric, weights)
     if standard := checked("scale", scale, one_of("scale", "none", "standard")) == "standard":
         first = max(first, warmup := checked("warmup", warmup, whole(2)))
@@ -148,7 +156,7 @@ def replay(
     if standard:
         space = Cube(space.dim, metric, _standardized(points[:warmup], space.weights))
     game = Game(None, None, learner, space, len(labels), seed, trial, delay, progress)
-    game.reveal(points, labels)
+    game.reveal(pairs.block, labels)
     return _finish(game, game.settled, first)
 
 
@@ -164,7 +172,7 @@ def _standardized(prefix: Floats, weights: Sequence[Fraction] | None) -> tuple[F
 
 def _finish(game: Game, play: Callable[[], object], first: int) -> Trace:
     try:
-        with interruptible():
+        with never_deaf():
             play()
     except KeyboardInterrupt:
         raise Interrupted(game.trace(first)) from None

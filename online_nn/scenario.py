@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, field, frozen
 from attrs.converters import optional
@@ -14,15 +14,21 @@ from attrs.converters import optional
 from online_nn import kinds, scenarios
 from online_nn.errors import InputError, unknown
 from online_nn.learners import KNN
-from online_nn.parameters import parameter, text, whole
+from online_nn.parameters import parameter, read_decimal, text, whole
 from online_nn.recorded import Recorded
 from online_nn.runs import as_target, default_dim, replay, simulate
 from online_nn.scorer import Progress
 from online_nn.spaces import Cube, Space
 from online_nn.trace import Trace
+from online_nn.writing import note_input, shareable
+
+if TYPE_CHECKING:
+    from online_nn.data import Stream
 
 Table = dict[str, Any]
 STEPS = 10_000
+SHIPPED = "shipped:"
+"""Before the name of a data file that comes with the package."""
 LARGEST_FILE = 64 * 2**20
 _TOP = ("description", "steps", "trials", "seed")
 _TABLES = (*kinds.KINDS, "data")
@@ -92,12 +98,23 @@ class Scenario:
                 for key, value in table["data"].items()
                 if key in ("file", "labels")
             }
+            for key, file in files.items():
+                if (
+                    isinstance(file, str)
+                    and file != "-"
+                    and folder != Path()
+                    and not Path(file).exists()
+                ):
+                    raise InputError(f"{file}: there is no such file. Pass --set data.{key}=PATH.")
             data, rule = (
                 kinds.construct(Recorded, table["data"] | files, "data"),
                 kinds.build("learner", learner),
             )
             data = read if read and data == read else data
-            space["dim"] = data.stream(getattr(rule, "task", "")).points.shape[1]
+            stream = data.stream(getattr(rule, "task", ""))
+            space["dim"] = stream.points.shape[1]
+            if type(rule) is KNN and not {"task", "costs"} & learner.keys():
+                _check_labels_are_classes(stream, data.labels or data.file)
             return cls(learner=rule, space=kinds.build("space", space), data=data, name=name, **top)
         process, target = (kinds.build(key, table.get(key, {})) for key in ("process", "target"))
         target = as_target(target)
@@ -142,8 +159,8 @@ class Scenario:
     def rounds(self) -> int:
         """The number of rounds in a trial; for recorded data, at most."""
         if self.data:
-            rows = len(self.data.stream(getattr(self.learner, "task", "")).labels)
-            return min(self.steps or rows, rows - 1 - self.data.horizon)
+            rows = len(self.data.pairs(getattr(self.learner, "task", "")).labels)
+            return min(self.steps or rows, rows - 1)
         return int(self.steps or getattr(self.process, "steps", STEPS))
 
     def trace(self, trial: int = 0, progress: Progress | None = None) -> Trace:
@@ -162,22 +179,47 @@ class Scenario:
             raise InputError(
                 "Recorded data lies in R^d: its [space] takes metric and weights alone."
             )
-        stream, rows = (
-            self.data.stream(getattr(self.learner, "task", "")),
-            self.rounds + 1 + self.data.horizon,
-        )
+        pairs = self.data.pairs(getattr(self.learner, "task", "")).head(self.rounds + 1)
         common |= self.data.timing | {"metric": space.metric, "weights": space.weights}
-        return replay(stream.points[:rows], stream.labels[:rows], self.learner, **common)
+        return replay(pairs, None, self.learner, **common)
 
     def traces(self) -> Iterator[Trace]:
         return map(self.trace, range(self.trials))
 
 
+def _check_labels_are_classes(stream: Stream, file: str) -> None:
+    from online_nn.data.suspects import suspect_label
+
+    if reason := suspect_label(stream):
+        raise InputError(
+            f'{"standard input" if file == "-" else file}, column "{stream.label}": {reason}. Pass '
+            "--task regression for measurements, or --task classification for classes; in a "
+            "scenario, that is learner.task."
+        )
+
+
 def beside(folder: Path, file: Any) -> Any:
     if not isinstance(file, str) or file == "-":
         return file
+    if file.startswith(SHIPPED):
+        folder, file = Path(scenarios.__file__).parent, Path(file.removeprefix(SHIPPED)).name
     path = folder / Path(file).expanduser()
     return str(path.parent.resolve() / path.name)  # /dev/stdin links to no path that opens.
+
+
+def shared(table: Table, saved_in: Path | None = None) -> Table:
+    """A resolved scenario as others may see it: with no path that starts at this machine's root."""
+
+    def way_to(file: str) -> str:
+        if file == "-" or file.startswith(SHIPPED) or not (saved_in or Path(file).is_absolute()):
+            return file
+        if Path(file).parent == Path(scenarios.__file__).parent.resolve():
+            return SHIPPED + Path(file).name
+        return shareable(file, saved_in, may_climb=True) if saved_in else shareable(file)
+
+    data = table.get("data", {})
+    files = {key: way_to(data[key]) for key in ("file", "labels") if key in data}
+    return table | {"data": data | files} if data else table
 
 
 def shipped() -> dict[str, Path]:
@@ -199,11 +241,12 @@ def locate(source: str | Path) -> Path:
 
 
 def read_table(path: Path) -> Table:
+    note_input(path)
     if path.stat().st_size > LARGEST_FILE:
         raise InputError(f"{path}: a scenario file is at most {LARGEST_FILE // 2**20} MiB.")
     try:
         content = path.read_text("utf-8-sig")
-        table = tomllib.loads(content)
+        table = tomllib.loads(content, parse_float=read_decimal)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
@@ -269,10 +312,10 @@ def setting(assignment: str) -> tuple[str, Any]:
 
 def _value(written: str) -> Any:
     try:
-        return tomllib.loads(f"value = {written}")["value"]
+        return tomllib.loads(f"value = {written}", parse_float=read_decimal)["value"]
     except (ValueError, RecursionError):
         if re.fullmatch(r"-?\.[0-9]+", written):
-            return float(written)
+            return read_decimal(written)
         # A shell strips the quotes from ["iid", "sticky"].
         if items := re.fullmatch(r"[\[(]([^\[\](){}]+)[\])]", written):
             return [_value(item.strip()) for item in items[1].split(",") if item.strip()]

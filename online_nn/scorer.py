@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from time import perf_counter
+from traceback import walk_tb
 from typing import Any
 
 import numpy as np
@@ -14,9 +16,12 @@ import numpy as np
 from online_nn.errors import InputError, RoundError
 from online_nn.labels import Codebook
 from online_nn.learners.base import started
+from online_nn.learners.randomized import Randomized
 from online_nn.learners.running import Rounds, RunningKNN
+from online_nn.learners.started import Forgetful
 from online_nn.limits import check_memory
-from online_nn.points import Array, Block, Floats, Point, as_labels
+from online_nn.parameters import checked, whole
+from online_nn.points import Array, Block, Exact, Floats, Point, as_labels
 from online_nn.record import Record
 from online_nn.spaces import Space, VectorSpace
 from online_nn.targets import Target
@@ -47,6 +52,10 @@ class Scorer:
     ) -> None:
         if isinstance(learner, type):
             raise InputError(f"A learner is an object, not a class: write {learner.__name__}().")
+        seed, trial = (
+            checked("seed", seed, whole(0, 2**63 - 1)),
+            checked("trial", trial, whole(0, 2**63 - 1)),
+        )
         self.dim = space.dim if isinstance(space, VectorSpace) else 0
         check_memory(rows, self.dim, len(getattr(learner, "ks", "1")))
         self.learner, self.space = learner, space
@@ -59,6 +68,9 @@ class Scorer:
         self.record = Record(rows, space, codes, bool(target and target.noisy))
         self.size = self.scored = self._labelled = self._learned = 0
         self._predict = self._knn.predict_code if self._knn else self._ask_rival
+        self._guess = self._toss if isinstance(self.player, Randomized) else self._predict
+        if isinstance(self.player, Forgetful):
+            self.player.on_expiry, self.record.forgets = self.record.expire, True
         self._last: Point = None
         self._stride = 2**24 // (self.dim + 3) ** 2 + 512
         # One entry of a memoryview is set in half the time that an array takes.
@@ -76,9 +88,10 @@ class Scorer:
     def _noise(self) -> np.random.Generator:
         return np.random.default_rng(self.seed(NOISE))
 
-    def reveal(self, points: Floats, labels: Array) -> None:
+    def reveal(self, points: Block, labels: Array) -> None:
         """Take a whole recorded stream."""
-        self.record.points[:], self.record.label[:] = points, self.record.codes.encode_all(labels)
+        self.record.points[:], self.record.label[:] = points.x, self.record.codes.encode_all(labels)
+        self.record.exact.update(points.exact)
         self.size = self._labelled = len(points)
 
     def ask(self, point: Point) -> float:
@@ -89,6 +102,10 @@ class Scorer:
 
     def _ask_rival(self, point: Point) -> float:
         return self.record.codes.encode(self.player.predict(point))
+
+    def _toss(self, point: Point) -> float:
+        assert isinstance(self.player, Randomized)
+        return self.record.codes.encode(self.player.toss(point))
 
     def settled(self) -> Record:
         """The record, with every queued row labelled and scored."""
@@ -145,6 +162,7 @@ class Scorer:
         record, knn = self.record, self._knn
         queued = record.block(self.scored, self.size).exact
         deep = [self.scored + row for row in sorted(queued) if queued[row].deep]
+        knn = None if deep and self._delay else knn  # A block would show it the withheld rows.
         for stop in [*deep, self.size]:
             while (start := self.scored) < min(stop + 1, self.size):
                 most = (
@@ -172,8 +190,10 @@ class Scorer:
     def _score_one(self, point: Point) -> None:
         record, row, player, knn = self.record, self.scored, self.player, self._knn
         label, prediction, neighbor, memory = self._cells
-        prediction[row] = self._predict(point) if self._learned else math.nan
-        neighbor[row], memory[row] = getattr(player, "neighbor", -1), getattr(player, "size", -1)
+        prediction[row] = self._guess(point) if self._learned else math.nan
+        neighbor[row] = getattr(player, "neighbor", -1)
+        if not record.forgets:
+            memory[row] = getattr(player, "size", -1)
         if knn and knn.votes:
             self._write_votes(
                 row, knn.outcome if self._learned else np.full_like(knn.outcome, np.nan)
@@ -193,7 +213,6 @@ class Scorer:
         record, start = self.record, self.scored
         rows = slice(start, start + len(rounds.neighbor))
         record.prediction[rows], record.neighbor[rows] = rounds.outcome[:, 0], rounds.neighbor
-        record.memory[rows] = rounds.size
         if self._knn and self._knn.votes:
             self._write_votes(start, rounds.outcome)
         self.scored = self._learned = rows.stop
@@ -225,11 +244,24 @@ class Scorer:
                 raise
             raise InputError(f"Round {row()}: {error}") from None
         except Exception as error:
+            if isinstance(error, TypeError | AttributeError) and _choked_on_digits(error):
+                raise InputError(
+                    f"Round {row()}: this process plays points with more digits than a float has, "
+                    "as gmpy2.mpq, which NumPy's functions do not take. Write your function with "
+                    "+, -, * and comparisons, or round with float(x[0])."
+                ) from error
             raise RoundError(f"Round {row()}: {type(error).__name__}: {error}") from error
 
     def trace(self, first: int = 1) -> Trace:
         """The rounds that are done."""
         setting = {name: getattr(self, name) for name in ("space", "process", "target", "learner")}
         return self.record.trace(
-            self.scored, first, seed=self._seed, trial=self._trial, delay=self._delay, **setting
+            self.scored, first, self._delay, seed=self._seed, trial=self._trial, **setting
         )
+
+
+def _choked_on_digits(error: Exception) -> bool:
+    """Whether NumPy refused the coordinates of an exact point."""
+    frames = (frame for frame, _ in walk_tb(error.__traceback__))
+    given = any(type(value) is Exact for frame in frames for value in frame.f_locals.values())
+    return given and re.search("ufunc|mpq|dtype", str(error)) is not None

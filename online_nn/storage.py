@@ -4,30 +4,49 @@ from __future__ import annotations
 
 import json
 import shutil
+import tomllib
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 from attrs import evolve, frozen
 
-from online_nn import kinds
+from online_nn import format1, kinds
 from online_nn.errors import InputError
+from online_nn.neighbors.store import NEVER
 from online_nn.points import Array, Exact, as_labels
-from online_nn.scenario import Scenario, Table, read_table
+from online_nn.scenario import Scenario, Table, read_table, shared
 from online_nn.spaces import VectorSpace
+from online_nn.stopping import uninterrupted
 from online_nn.trace import Trace
-from online_nn.writing import writing
+from online_nn.versions import versions
+from online_nn.writing import (
+    DRAFTS,
+    Draft,
+    check_not_input,
+    clear_drafts,
+    draft_folder,
+    note_input,
+    writing,
+)
 
-FORMAT = 1
+FORMAT = 2
 SCENARIO = "scenario.toml"
 SUMMARY = "summary.json"
 _TRIALS = "trial-*.parquet"
-_DRAFTS = ".online-nn-*.draft"
-_BATCH = 2048
+_ROWS, _DEEP_ROWS = 2**19, 256
+"""In a row group. The digits of deep points can run to a gigabyte, so they go a few at a time."""
+_KEYS = (
+    *("name", "steps", "trials", "seed", "partial", "scenario", "most_hit"),
+    *("mistakes", "mistake_rate", "mean_mistakes", "late_rate", "rates", "interval", "intervals"),
+    *("verdict", "theorem", "reason", "missing", "predicted"),
+    *("growth", "tail_supremum", "tail_from"),
+)
 _NOTES = ("first", "delay", "task", "partial", "seed", "trial")
 _ALWAYS = (
     "label",
@@ -45,16 +64,49 @@ _ALWAYS = (
 class _Trials(Sequence[Trace]):
     paths: list[Path]
     setting: dict[str, Any]
+    summary: dict[str, Any]
 
     def __len__(self) -> int:
         return len(self.paths)
 
     def __getitem__(self, at: Any) -> Any:
         if isinstance(at, slice):
-            return _Trials(self.paths[at], self.setting)
-        path = self.paths[at]
+            return evolve(self, paths=self.paths[at])
+        path, summary = self.paths[at], self.summary
         with _reading(path.parent):
-            return _read_trace(path, self.setting)
+            if summary["format"] > 1 and _checksum(path) != summary["checksums"][path.name]:
+                raise ValueError(f"{path.name} does not match its checksum")
+            trace = _read_trace(path, self.setting)
+            if summary["format"] == 1:
+                _cross_check(trace, summary["mistakes"][int(path.stem.partition("-")[2])])
+                trace.expires = format1.expiries(trace)
+            return trace
+
+
+def _cross_check(trace: Trace, mistakes: int) -> None:
+    """Without a checksum, the columns and the summary can still be held against each other."""
+    named = trace.neighbor[trace.neighbor >= 0]
+    if not (
+        trace.mistakes == mistakes
+        and np.array_equal(trace.mistake, trace.label != trace.prediction)
+        and named.max(initial=-1) < len(trace)
+        and np.array_equal(trace.hits, np.bincount(named, minlength=len(trace)))
+    ):
+        raise ValueError("a trial's columns contradict each other or the summary")
+
+
+def _checksum(path: Path) -> str:
+    total = 0
+    with path.open("rb") as file:
+        while part := file.read(2**22):
+            total = zlib.crc32(part, total)
+    return f"{total:08x}"
+
+
+def _seal(summary: dict[str, Any]) -> str:
+    """The checksum of a summary's content, however it is laid out."""
+    content = {key: value for key, value in summary.items() if key != "checksum"}
+    return f"{zlib.crc32(json.dumps(content, default=str).encode()):08x}"
 
 
 @frozen(slots=False)
@@ -70,6 +122,11 @@ class Run:
     def trace(self) -> Trace:
         """The first trial."""
         return self.traces[0]
+
+    @property
+    def worded(self) -> dict[str, Any]:
+        """The summary in today's terms."""
+        return format1.reworded(self.summary) if self.summary["format"] == 1 else self.summary
 
 
 def save(
@@ -87,7 +144,7 @@ def save(
         for trial, trace in enumerate([traces] if isinstance(traces, Trace) else traces):
             scenario = scenario or Scenario.of(trace)
             repeatable &= (trace.seed, trace.trial) == (scenario.seed, trial)
-            write_trace(trace, draft, trial)
+            write_trace(trace, draft.path, trial)
             digests.append(Digest.of(trace))
         if not (scenario and digests):
             raise InputError("There is no trace to save.")
@@ -102,51 +159,67 @@ def is_ours(path: Path) -> bool:
 
 
 @contextmanager
-def staged(folder: Path, overwrite: bool) -> Iterator[Path]:
+def staged(folder: Path, overwrite: bool) -> Iterator[Draft]:
     """A draft folder that takes the place of `folder` once it is complete.
 
     Overwriting replaces a run's own files alone. Whatever else lies beside them is kept.
     """
-
-    def check() -> None:
-        if folder.exists() and not folder.is_dir():
-            raise InputError(f"{folder} is a file; a run is saved as a folder.")
-        if folder.exists() and not all(path.match(_DRAFTS) for path in folder.iterdir()):
-            if not ((folder / SUMMARY).exists() and _trial(folder, 0).exists()):
-                raise InputError(
-                    f"{folder} is not empty, and is not a saved run. Choose a new folder."
-                )
-            if not overwrite:
-                raise InputError(
-                    f"{folder} already holds a run. Choose another folder, or pass --overwrite."
-                )
-
     target = folder.resolve()
-    # A folder that exists may be a disk of its own, or lie in one that cannot be written.
-    draft = (target if target.exists() else target.parent) / _DRAFTS.replace("*", uuid4().hex)
     with writing(folder):
-        check()
-        draft.mkdir(parents=True)
-        try:
+        _check_destination(folder, overwrite)
+        clear_drafts(target.parent)
+        # A folder that exists may be a disk of its own, or lie in one that cannot be written.
+        with draft_folder(target if target.exists() else target.parent) as hidden:
+            draft = Draft(hidden / "run", target)
+            draft.path.mkdir()
             yield draft
-            check()
-            if not target.exists():
-                draft.rename(target)
-                return
-            # The summary goes first and comes last, so that a mixture is never read as a run.
-            for old in sorted(filter(is_ours, target.iterdir()), key=lambda p: p.name != SUMMARY):
-                old.unlink()
-            for new in sorted(draft.iterdir(), key=lambda path: path.name == SUMMARY):
-                new.replace(target / new.name)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
+            _check_destination(draft.destination, overwrite)
+            with uninterrupted():
+                _move_in(draft.path, draft.destination)
 
 
-def write_notes(scenario: Scenario, summary: dict[str, Any], folder: Path) -> None:
+def holds_run(folder: Path) -> bool:
+    return (folder / SUMMARY).exists() and _trial(folder, 0).exists()
+
+
+def _check_destination(folder: Path, overwrite: bool) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; a run is saved as a folder.")
+    if not folder.exists() or all(path.match(DRAFTS) for path in folder.iterdir()):
+        return
+    if not holds_run(folder):
+        raise InputError(f"{folder} is not empty, and is not a saved run. Choose a new folder.")
+    for path in filter(is_ours, folder.iterdir()):
+        check_not_input(path)
+    if not overwrite:
+        raise InputError(
+            f"{folder} already holds a run. Choose another folder, or pass --overwrite."
+        )
+
+
+def _move_in(draft: Path, folder: Path) -> None:
+    if not folder.exists():
+        shutil.move(draft, folder)
+        return
+    # The summary goes first and comes last, so that a mixture is never read as a run.
+    for old in sorted(filter(is_ours, folder.iterdir()), key=lambda path: path.name != SUMMARY):
+        old.unlink()
+    for new in sorted(draft.iterdir(), key=lambda path: path.name == SUMMARY):
+        new.replace(folder / new.name)
+
+
+def write_notes(scenario: Scenario, summary: dict[str, Any], draft: Draft) -> None:
     import tomli_w
 
-    (folder / SCENARIO).write_text(tomli_w.dumps(scenario.to_table()), "utf-8")
-    (folder / SUMMARY).write_text(json.dumps({"format": FORMAT} | summary, indent=1), "utf-8")
+    _trial(draft.path, summary["trials"]).unlink(missing_ok=True)  # Cut short by Ctrl-C.
+    table = shared(scenario.to_table(), draft.destination)
+    (draft.path / SCENARIO).write_text(toml := tomli_w.dumps(table), "utf-8")
+    checksums = {path.name: _checksum(path) for path in sorted(draft.path.glob(_TRIALS))}
+    checksums[SCENARIO] = _seal(tomllib.loads(toml))
+    whole = {"format": FORMAT} | summary | {"versions": versions(), "checksums": checksums}
+    whole = json.loads(json.dumps(whole))  # As it will read back.
+    text = json.dumps(whole | {"checksum": _seal(whole)}, indent=1)
+    (draft.path / SUMMARY).write_text(text, "utf-8")
 
 
 def columns(trace: Trace) -> dict[str, Array]:
@@ -179,7 +252,8 @@ def _to_hex(point: Exact) -> str:
 
 
 def write_trace(trace: Trace, folder: Path, trial: int) -> None:
-    import polars as pl
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
 
     points = trace.points
     named = (
@@ -187,30 +261,28 @@ def write_trace(trace: Trace, folder: Path, trial: int) -> None:
     )
     named |= columns(trace)
     boxed = [name for name, column in named.items() if column.dtype == object]
-    series = [
-        pl.Series(n, list(map(_to_json, c)), pl.String) if n in boxed else pl.Series(n, c)
-        for n, c in named.items()
-    ]
-    if trace.exact:
-        # The digits can run to a gigabyte, so they are never all Python strings at once.
-        deep = list(trace.exact.values())
-        batches = (deep[i : i + _BATCH] for i in range(0, len(deep), _BATCH))
-        texts = pl.concat([pl.Series("exact", list(map(_to_hex, batch))) for batch in batches])
-        flags = pl.Series("generic", [point.generic for point in deep])
-        place = pl.repeat(None, len(trace), dtype=pl.Int64, eager=True)
-        place = place.scatter(list(trace.exact), range(len(deep)))
-        series += [texts.gather(place), flags.gather(place)]
+
+    def table(rows: range) -> Any:
+        part = {name: column[rows.start : rows.stop] for name, column in named.items()}
+        part |= {name: pa.array(map(_to_json, part[name]), pa.string()) for name in boxed}
+        if trace.expires is not None:
+            expires = trace.expires[rows.start : rows.stop]
+            part["expires"] = pa.array(expires, mask=expires == NEVER)
+        if trace.exact:
+            exact = list(map(trace.exact.get, rows))
+            part["exact"] = pa.array([x and _to_hex(x) for x in exact], pa.large_string())
+            part["generic"] = pa.array([x and x.generic for x in exact], pa.bool_())
+        return pa.table(part)
+
     notes = {"format": FORMAT, "json": boxed} | {key: getattr(trace, key) for key in _NOTES}
     if isinstance(trace.space, VectorSpace):
         notes["space"] = kinds.describe("space", trace.space)  # With any fitted weights.
-    try:
-        pl.DataFrame(series).write_parquet(
-            _trial(folder, trial),
-            metadata={"online-nn": json.dumps(notes)},
-            row_group_size=_BATCH if trace.exact else None,
-        )
-    except pl.exceptions.PolarsError as error:
-        raise OSError(str(error).rpartition("error: ")[2]) from None
+    schema = table(range(0)).schema.with_metadata({"online-nn": json.dumps(notes)})
+    cuts = sorted({*range(0, len(trace), _ROWS), *sorted(trace.exact)[::_DEEP_ROWS], len(trace)})
+    options = {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
+    with _trial(folder, trial).open("wb") as file, ParquetWriter(file, schema, **options) as writer:
+        for start, stop in pairwise(cuts):
+            writer.write_table(table(range(start, stop)))
 
 
 def load(folder: str | Path) -> Run:
@@ -220,15 +292,26 @@ def load(folder: str | Path) -> Run:
         raise InputError(f"{folder} is not a saved run: it has no {SUMMARY}.")
     with _reading(folder):
         summary = json.loads((folder / SUMMARY).read_text("utf-8"))
-        if summary["format"] != FORMAT:
+        if summary.keys() & {"checksum", "checksums"} and summary["checksum"] != _seal(summary):
+            raise ValueError(f"{SUMMARY} does not match its checksum")
+        if summary["format"] not in (1, FORMAT):
             raise InputError(
-                f"{folder} has format {summary['format']}, and this version reads {FORMAT}. "
+                f"{folder} has format {summary['format']}, and this version reads up to {FORMAT}. "
                 "Upgrade online-nn."
             )
-        table = read_table(folder / SCENARIO)
+        if lacking := [key for key in _KEYS if key not in summary]:
+            raise ValueError(f'{SUMMARY} lacks "{lacking[0]}"')
+        try:
+            table = read_table(folder / SCENARIO)
+        except InputError as error:
+            raise ValueError(error) from None
+        if summary["format"] > 1 and _seal(table) != summary["checksums"][SCENARIO]:
+            raise ValueError(f"{SCENARIO} was changed after the run; undo that, and edit a copy")
         setting = {key: _if_known(key, table.get(key)) for key in kinds.KINDS}
-        paths = [_trial(folder, trial).resolve(strict=True) for trial in range(summary["trials"])]
-        return Run(table, summary, _Trials(paths, setting))
+        paths = [_trial(folder, trial) for trial in range(summary["trials"])]
+        for path in (folder / SUMMARY, *paths):
+            note_input(path.resolve(strict=True))
+        return Run(table, summary, _Trials(paths, setting, summary))
 
 
 def _trial(folder: Path, trial: int) -> Path:
@@ -237,13 +320,15 @@ def _trial(folder: Path, trial: int) -> Path:
 
 @contextmanager
 def _reading(folder: Path) -> Iterator[None]:
-    from polars.exceptions import PolarsError
+    from polars.exceptions import PanicException, PolarsError
 
     try:
         yield
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, PolarsError) as error:
+    except KeyError as error:
+        raise InputError(f"The run in {folder} is damaged: it lacks {error}.") from None
+    except (OSError, ValueError, TypeError, AttributeError, PolarsError, PanicException) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"The run in {folder} is damaged: {cause}") from None
 
@@ -294,6 +379,7 @@ def _read_trace(path: Path, setting: dict[str, Any]) -> Trace:
         exact=exact,
         truth=column("truth") if "truth" in frame else None,
         by_k=group("k."),
+        expires=frame["expires"].fill_null(NEVER).to_numpy() if "expires" in frame else None,
         log=group("log."),
         **{key: notes[key] for key in _NOTES},
         **setting | {"space": _if_known("space", notes.get("space")) or setting["space"]},

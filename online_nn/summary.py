@@ -10,11 +10,11 @@ from attrs import asdict, frozen
 
 from online_nn.baselines import baselines, per_class
 from online_nn.points import Floats, Ints
-from online_nn.scenario import Scenario
+from online_nn.scenario import Scenario, shared
 from online_nn.theory.growth import checkpoints, growth, interval, tail_start, tail_supremum, totals
 from online_nn.theory.hypotheses import Setting, strayed
 from online_nn.theory.predictions import predictions
-from online_nn.theory.verdict import verdict
+from online_nn.theory.verdict import verdict, withdrawn
 from online_nn.trace import Trace
 
 __all__ = ["Digest", "Summary", "summarize", "totals"]
@@ -98,6 +98,8 @@ def _theory(scenario: Scenario, whole: Sequence[Digest], summary: Summary) -> Su
     setting = scenario.process, scenario.target, scenario.learner, scenario.space
     outside, first = any(digest.strayed for digest in whole), whole[0]
     found = verdict(*setting, strayed=outside)
+    if gave_up := "gave_up" in summary:
+        found = withdrawn(found)
     result: Summary = {
         "verdict": found.status,
         "theorem": found.theorem,
@@ -108,7 +110,7 @@ def _theory(scenario: Scenario, whole: Sequence[Digest], summary: Summary) -> Su
     measured = {name: (summary[name], ends) for name, ends in summary["intervals"].items()}
     measured["mistakes"] = summary["mean_mistakes"], summary["interval"]
     if "squared_error" not in summary:
-        fit = growth(first.rounds, np.array([digest.mistakes for digest in whole]))
+        fit = growth(first.rounds, np.array([digest.mistakes for digest in whole]), verdict=found)
         result["growth"], measured["per_log"] = asdict(fit), (fit.per_log, fit.per_log_interval)
     if first.excess is not None:
         fit = growth(first.rounds, np.array([digest.excess for digest in whole]), counts=False)
@@ -117,7 +119,7 @@ def _theory(scenario: Scenario, whole: Sequence[Digest], summary: Summary) -> Su
             (fit.exponent, fit.interval),
         )
     result["predicted"] = []
-    if scenario.process is not None and scenario.target is not None:
+    if scenario.process is not None and scenario.target is not None and not gave_up:
         for known in predictions(Setting.of(*setting, outside), found, first.steps):
             value, ends = measured.get(known.quantity, (None, None))
             result["predicted"].append(asdict(known) | {"measured": value, "interval": ends})
@@ -166,4 +168,4 @@ def summarize(scenario: Scenario, digests: Sequence[Digest], stopped: bool = Fal
     summary |= _theory(scenario, whole, summary)
     tails = None if "squared_error" in summary else [digest.tail_supremum for digest in digests]
     summary |= {"tail_supremum": tails, "tail_from": tail_start(steps)}
-    return summary | digests[0].details | {"scenario": scenario.to_table()}
+    return summary | digests[0].details | {"scenario": shared(scenario.to_table())}

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from attrs import define, field
 
-from online_nn.points import Array, Block, Bools, Exact, Floats, Ints, Point
+from online_nn.parameters import checked, whole
+from online_nn.points import Array, Block, Bools, Exact, Floats, Ints, Point, rounding
 from online_nn.spaces import VectorSpace
 
 
@@ -47,6 +48,9 @@ class Trace:
     process: Any = None
     target: Any = None
     learner: Any = None
+    expires: Ints | None = None
+    """Once m rows are learned, the learner holds the rows r < m with expires[r] > m. None if it
+    does not say."""
 
     def __len__(self) -> int:
         return len(self.label)
@@ -91,9 +95,11 @@ class Trace:
 
     def recent_rate(self, rounds: int = 100) -> Floats:
         """The mistake rate over the latest `rounds` rounds."""
+        rounds = checked("rounds", rounds, whole(1))
         recent = self.cumulative_mistakes.copy()
         recent[rounds:] -= self.cumulative_mistakes[:-rounds]
-        return recent / np.minimum(self._scored(), rounds)
+        rate: Floats = recent / np.minimum(self._scored(), rounds)
+        return rate
 
     @property
     def loss(self) -> Array:
@@ -168,9 +174,7 @@ class Trace:
             lost[lost] = differs[:, self.space.rho.factors > 0].any(axis=1)
             exact = exact | self._exact_lengths(lost)
         if exact:
-            from gmpy2 import log
-
-            logs[list(exact)] = [float(log(length)) for length in exact.values()]
+            logs[list(exact)] = [float(rounding().log(length)) for length in exact.values()]
         return logs
 
     def _repr_html_(self) -> str:

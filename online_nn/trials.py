@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from online_nn.baselines import NAMES, mean_costs
+from online_nn.recorded import Recorded
+from online_nn.remarks import dominant_feature, lookalikes
 from online_nn.runs import Interrupted
 from online_nn.scenario import Scenario
 from online_nn.scorer import Progress
@@ -42,7 +44,7 @@ def run_trials(
                 trace, stopped = interruption.trace, True
             each(trace)
             if scenario.data and trial == 0 and not stopped:
-                extra = _about_stream(trace)
+                extra = _about_stream(trace, scenario.data)
             digests.append(Digest.of(trace, details=trial == 0))
             del trace
             progress(len(digests) * rounds)
@@ -55,13 +57,31 @@ def run_trials(
     return summarize(scenario, digests, stopped) | extra
 
 
-def _about_stream(trace: Trace) -> Summary:
+def _about_stream(trace: Trace, data: Recorded) -> Summary:
     from online_nn.theory.dimension import intrinsic_dimension
 
     extra: Summary = {}
     notes = extra["notes"] = {}
+    stream = data.stream(trace.task)
     if trace.task == "classification" and trace.label.dtype.kind == "f" and (trace.label % 1).any():
         notes["Labels"] = "each number is a class here; for measurements, pass --task regression"
+    if stream.left_out:
+        notes["Left out"] = "; ".join(f'"{name}", {what}' for name, what in stream.left_out.items())
+    if (unpaired := len(stream.labels) - data.horizon - len(data.pairs(trace.task).labels)) > 0:
+        notes["Not paired"] = f"{unpaired:,} more rows, whose later label is in a skipped row"
+    if trace.label.dtype.kind in "UO" and (
+        groups := lookalikes(dict.fromkeys(trace.label.tolist()))
+    ):
+        extra["lookalike_classes"] = groups
+        shown = "; ".join(", ".join(f'"{label}"' for label in group) for group in groups[:5])
+        notes["Alike classes"] = f"these count as different, but look like one class: {shown}"
+    if dominant := dominant_feature(trace, stream.features):
+        extra["dominant_feature"] = dict(zip(("name", "share"), dominant, strict=True))
+        cure = "--scale standard" if data.scale == "none" else "a longer --warmup"
+        notes["Distance"] = (
+            f'"{dominant[0]}" carries {dominant[1]:.0%} of a typical distance, so the other '
+            f"features count for little. If that is not meant, try {cure}, or --drop it"
+        )
     if getattr(trace.learner, "costs", None):
         costs = extra["mean_cost"] = mean_costs(trace)
         notes["Mean cost"] = "; ".join(
@@ -69,5 +89,8 @@ def _about_stream(trace: Trace) -> Summary:
         )
     dimension = extra["intrinsic_dimension"] = intrinsic_dimension(trace)
     if dimension:
-        notes["Dimension"] = f"about {dimension:.1f} of {trace.space.dim}, by neighbor distances"
+        notes["Dimension"] = (
+            f"at least about {dimension:.1f} of {trace.space.dim}: a lower estimate, from the "
+            "distances to neighbors"
+        )
     return extra

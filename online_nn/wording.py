@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from online_nn.kinds import KINDS, phrase
+from online_nn.scenario import SHIPPED
 
 Rows = list[tuple[str, str]]
 Show = Callable[[float], str]
@@ -18,11 +19,10 @@ _KINDS = {
     "on average": "{} on average",
     "asymptotic": "{} for large N",
     "at least": "at least {}",
-    "at most": "{} at most",
+    "asymptotic bound": "{} at most, for large N",
     "mean at most": "at most {} on average",
-    "if i.i.d.": "{} if the points were i.i.d.",
+    "if i.i.d.": "{} for large N, if the points were i.i.d.",
 }
-_FINITELY_MANY = ("Theorem 1", "a constant target")
 _BASELINES = {
     "last_label": "repeat the last label",
     "majority": "majority so far",
@@ -48,12 +48,13 @@ def setting_rows(summary: dict[str, Any]) -> Rows:
     table = summary["scenario"]
     rows = [(key.capitalize(), phrase(key, table[key])) for key in KINDS if key in table]
     if data := table.get("data"):
-        names = summary["features"]
+        names, file = summary["features"], Path(data["file"].removeprefix(SHIPPED)).name
         features = ", ".join(names[:8]) + (f", … ({len(names)} in all)" if names[8:] else "")
         timing = "".join(f", {key} {data[key]}" for key in ("horizon", "delay") if data[key])
         timing += f", scaled on the first {data['warmup']:,} rows" * (data["scale"] != "none")
         rows.insert(
-            0, ("Data", f"{Path(data['file']).name}: {summary['label']} from {features}{timing}")
+            0,
+            ("Data", f"{file}: {summary['label']} from {features}{timing}"),
         )
     if summary.get("skipped"):
         rows.insert(1, ("Skipped", f"{summary['skipped']:,} incomplete rows"))
@@ -124,7 +125,7 @@ def result_rows(summary: dict[str, Any]) -> Rows:
         rows.append(
             (
                 "Baselines",
-                "\n".join(_baseline(name, scores, s) for name, scores in s["baselines"].items()),
+                "\n".join(_baseline(name, scores) for name, scores in s["baselines"].items()),
             )
         )
     if classes := s.get("classes"):
@@ -147,15 +148,16 @@ def result_rows(summary: dict[str, Any]) -> Rows:
     return rows + list(s.get("notes", {}).items())
 
 
-def _baseline(name: str, scores: dict[str, float], summary: dict[str, Any]) -> str:
+def _baseline(name: str, scores: dict[str, Any]) -> str:
     if "squared_error" in scores:
-        key, text = "squared_error", f"{scores['squared_error']:.4g}"
+        text = f"{scores['squared_error']:.4g}"
     else:
-        key, text = (
-            "mistake_rate",
-            f"{counted(scores['mistakes'], 'mistake')}, {percent(scores['mistake_rate'])}",
-        )
-    return f"{_BASELINES[name]}: {text}" + " (beats the learner)" * bool(scores[key] < summary[key])
+        text = f"{counted(scores['mistakes'], 'mistake')}, {percent(scores['mistake_rate'])}"
+    if ends := scores.get("lead", {}).get("interval"):
+        worse, better = ends[0] > 0, ends[1] < 0
+        outcome = "loses to" if worse else "beats" if better else "cannot be told from"
+        text += f" ({outcome} the learner)"
+    return f"{_BASELINES[name]}: {text}"
 
 
 def theory_rows(summary: dict[str, Any]) -> Rows:
@@ -213,33 +215,38 @@ def _prediction(known: dict[str, Any]) -> str:
 
 
 def _growth(fit: dict[str, Any], summary: dict[str, Any], what: str) -> str:
-    law, exponent, lone = fit["law"], fit["exponent"], summary["trials"] == 1
-    simulated = "data" not in summary["scenario"]
-    if law == "flat":
-        text = f"no {what} after round {summary['tail_from']:,}"
-        if summary["trials"] < 5 and simulated and summary["theorem"] not in _FINITELY_MANY:
-            return f"{text}, but log N can pause that long; add --trials to tell"
-        return f"no longer growing: {text}"
-    if law == "irregular":
-        return f"irregular: no one exponent fits the rounds after {fit['since']:,}"
+    law, exponent = fit["law"], fit["exponent"]
+    advice = "" if "data" in summary["scenario"] else "; add --trials"
+    silence = f"no {what} after round {summary['tail_from']:,}"
+    fixed = {
+        "flat": f"{silence}, and the theorem allows only finitely many",
+        "paused": f"{silence}, but a slow growth such as log N can pause that long{advice}",
+        "saturated": "most rounds were mistakes until late in the run, so no law is fitted",
+        "irregular": f"irregular: no one exponent fits the rounds after {fit['since']:,}",
+    }
+    if law in fixed:
+        return fixed[law]
     if fit["per_log"] is None:
         return "unclear: too few rounds to tell"
+    if exponent is None and law == "linear":
+        return "linear: most rounds are mistakes"
     if exponent is None:
-        added = f"{_amount(fit['added'])}{' a trial' * (not lone)} after round {fit['since']:,}"
-        advice = "; add --trials" * simulated
+        each = " a trial" if summary["trials"] > 1 else ""
+        added = f"{_amount(fit['added'])}{each} after round {fit['since']:,}"
         return f"too few mistakes to tell log N from other laws ({added}){advice}"
-    slower = " or slower" * (exponent < -0.1)
+    doubt = _between(fit["interval"], _amount, -math.inf)
+    fitted = f"exponent {_amount(exponent)}{doubt}, fitted after round {fit['since']:,}"
+    if law == "unclear":
+        why = "that leaves the law open" if doubt else "with no interval, that names no law"
+        return f"{fitted}; {why}{advice}"
+    slower = " or slower" if exponent < -0.1 else ""
     name = {
         "log": f"log N{slower}, at {_amount(fit['per_log'])} per unit of ln N",
-        "power": f"N^{exponent:.2f}" + ", close to linear" * (exponent > 0.9),
+        "power": "a power of N",
     }.get(law, law)
     if what == "mistakes" and summary.get("excess_risk", 1) < summary["mistake_rate"] / 2:
         name += ", mostly from the noise"
-    doubt = _between(fit["interval"], _amount, -math.inf)
-    if lone and simulated:
-        doubt = " (one trial gives no interval)"
-    fitted = f"; exponent {_amount(exponent)}" * (law != "power")
-    return f"{name}{fitted}{doubt}, fitted after round {fit['since']:,}"
+    return f"{name}; {fitted}"
 
 
 def _wrapped(text: str, indent: int) -> str:

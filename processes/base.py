@@ -43,9 +43,9 @@ class Process(Parameters):
         """ε(δ), which bounds the chance or the long-run share of a set of measure δ under ν."""
         return None
 
-    def slack(self, steps: int) -> float:
-        """By how much the mean share of a set over this many rounds may exceed ε(δ)."""
-        return 0.0
+    def slack(self, steps: int) -> float | None:
+        """By how much the mean share of a set over this many rounds may exceed ε(δ), if known."""
+        return None
 
     def deep_rounds(self, steps: int) -> int:
         """How many of the rounds need digits in proportion to their number."""

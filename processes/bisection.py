@@ -6,6 +6,7 @@ be wrong on one side. The pair is generic, so no midpoint lands on the boundary 
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -51,12 +52,17 @@ def _pair(past: Past, rng: Rng) -> tuple[Exact, Exact, Any] | None:
     """Two generic points with different labels, from the target's crossing or else from ν."""
     space: Any = past.space
     if not space.gap and (crossing := past.target.crossing(space.dim)):
+        reaches = rng.uniform(0.5, 1, 2) * (1, -1)
         b, v = np.array(crossing, float)
-        ends = b + np.outer(rng.uniform(0.5, 1, 2) * (1, -1), v)
+        ends = Block(b + np.outer(reaches, v))
+        if len(set(past.target.labels(ends).tolist())) == 1:  # Floats cannot tell the sides apart.
+            exact = np.array(crossing[0]) + np.outer(list(map(Fraction, reaches)), crossing[1])
+            ends = Block.of([Exact(end, generic=True) for end in exact])
     else:
-        ends = np.vstack([past.points[-TRIES:], space.sample(rng, TRIES)])
-        ends = ends[rng.permutation(len(ends))]
-    labels = past.target.labels(Block(ends))
+        x = np.vstack([past.points[-TRIES:], space.sample(rng, TRIES)])
+        ends = Block(x[rng.permutation(len(x))])
+    labels = past.target.labels(ends)
     if not (differs := labels != labels[0]).any():
         return None
-    return Exact(ends[0], generic=True), Exact(ends[differs.argmax()], generic=True), labels[0]
+    first, other = (Exact(ends.point(row), generic=True) for row in (0, int(differs.argmax())))
+    return first, other, labels[0]

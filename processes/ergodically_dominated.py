@@ -22,6 +22,9 @@ class _AtTheRateOfNu(Process):
     def rate(self, delta: float, dim: int = 1) -> float:
         return delta
 
+    def slack(self, steps: int) -> float:
+        return 0.0  # Each point by itself has the law ν.
+
 
 @parametrized
 class Budgeted(Relentless, _AtTheRateOfNu):

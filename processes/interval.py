@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from online_nn.past import Past
-from online_nn.points import Block, Exact, Floats
+from online_nn.points import Block, Exact, Floats, rounding
 from online_nn.spaces import Cube
 from online_nn.targets import Threshold
 
@@ -30,7 +30,7 @@ def applies(past: Past) -> bool:
 
 def draw(past: Past, rng: Rng, limit: int, chance: Callable[[float], float] | None) -> Block:
     """The rounds up to the next one in the bracket. No `chance` means unlimited patience."""
-    from gmpy2 import log, mpq
+    from gmpy2 import mpq
 
     c = mpq(past.target.c)
     below, above = _bracket(past, c)
@@ -47,7 +47,7 @@ def draw(past: Past, rng: Rng, limit: int, chance: Callable[[float], float] | No
     mass, before, after = stop - start, start - low, high - stop
     if not (chance or mass):
         past.log(gave_up=1)
-    inside = 0.0 if not mass else chance(float(log(mass))) if chance else 1.0
+    inside = 0.0 if not mass else chance(float(rounding().log(mass))) if chance else 1.0
     beside = (1 - inside) * float((before + after) / (1 - mass)) if inside < 1 and mass < 1 else 0
     total = inside + beside
     wait = 0.0 if total >= 1 else math.log1p(-rng.random()) / math.log1p(-total) if total else limit

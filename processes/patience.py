@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from online_nn.errors import InputError
-from online_nn.limits import memory
+from online_nn.limits import fits
 from online_nn.past import Past
 from online_nn.points import Ints, Tape
 
@@ -39,7 +39,7 @@ class Patient(Process):
         patience = self.patience(rng, min(limit, 8192))
         # The round that fills the tape is kept: dropping it would favor short ones.
         patience = patience[: np.searchsorted(patience.cumsum(), min(64 * limit, 2**16)) + 1]
-        if 24 * int(patience.sum()) * getattr(past.space, "dim", 1) > memory():
+        if not fits(24 * int(patience.sum()) * getattr(past.space, "dim", 1)):
             raise InputError(
                 f"{patience.max():,} tries a round do not fit in memory. Use a less patient "
                 "process, or fewer dimensions."

@@ -20,7 +20,7 @@ MOST_TRIES = 10**6
 
 @parametrized
 class Smoothed(Patient):
-    """The adversary with ⌊1/σ⌋ tries a round. ε(δ) = δ/σ."""
+    """The adversary with 1/σ tries a round; on average, if that is not whole. ε(δ) = δ/σ."""
 
     domination = Domination.SMOOTHED
 
@@ -30,18 +30,21 @@ class Smoothed(Patient):
         return float(min(Fraction(delta) / self.sigma, Fraction(1)))
 
     def patience(self, rng: Rng, count: int) -> Ints:
-        if 1 // self.sigma > MOST_TRIES:
+        tries, extra = divmod(1 / self.sigma, 1)
+        if tries > MOST_TRIES:
             raise InputError(
                 f"sigma must be at least {1 / MOST_TRIES:g} here, as every try is drawn."
             )
-        return np.full(count, 1 // self.sigma)
+        return tries + (rng.random(count) < float(extra)) if extra else np.full(count, tries)
 
     def chance(self, log_mass: float) -> float:
         if log_mass >= 0:
             return 1.0
-        # 1 - (1 - ν(E))^m, where ν(E) may underflow and m may overflow.
+        tries, extra = divmod(self.sigma.denominator, self.sigma.numerator)
+        # 1 - (1 - ν(E))^tries, where ν(E) may underflow and tries may overflow.
         log_miss = math.log(-math.log1p(-math.exp(log_mass))) if log_mass > -30 else log_mass
-        return -math.expm1(-math.exp(min(math.log(1 // self.sigma) + log_miss, 10)))
+        hit = -math.expm1(-math.exp(min(math.log(tries) + log_miss, 10)))
+        return hit + (1 - hit) * (extra / self.sigma.numerator) * math.exp(log_mass)
 
 
 @parametrized

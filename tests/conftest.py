@@ -25,3 +25,7 @@ def cli():
 def terminal(monkeypatch):
     """Summaries wrap to the terminal's width, which must not decide a test."""
     monkeypatch.setenv("COLUMNS", "100")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="Play every combination, not a sample.")

@@ -155,6 +155,9 @@ def test_slack_is_granted_on_time_average():
         def draw(self, past, rng, limit):
             return 0.25 if past.round <= 32 else rng.random()
 
+        def slack(self, steps):
+            return 0
+
     class Excused(Early):
         def slack(self, steps):
             return 32 / steps

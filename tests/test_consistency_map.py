@@ -27,7 +27,7 @@ def test_the_curves_agree_with_the_verdicts(cells):
         assert cell.case.within(cell.row, cell.column)
         if cell.verdict.status == "inconsistent":
             assert cell.rates[:, -1].min() > 0.9
-        if cell.verdict.theorem == "Theorem 1":
+        if "separated-classes" in str(cell.verdict.theorem):
             assert cell.mistakes.max() <= 8
 
 

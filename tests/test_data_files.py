@@ -241,7 +241,7 @@ REFUSALS = [
     (PLAIN + "1,2e300,dry\n", {"skip_incomplete": True}, 'line 5, column "b".*1e.300'),
     ("d,a,y\n2024-01-02,1,0\n2024-01-03,2,1\n", {"skip_incomplete": True}, "--drop d"),
     ("d,a,y\n20240102,1,0\n20240103,2,1\n", {}, "looks like a date"),
-    (",a,y\n0,1,0\n1,2,1\n", {}, "--drop 1"),
+    ("#,a,y\n0,1,0\n1,2,1\n", {}, '--drop "#"'),
     ("a,b,y\n1,,0\n2,,1\n", {"skip_incomplete": True}, 'every row is incomplete.*"b"'),
     ("a;b;y\n1.234;2;0\n", {}, "line 2.*--decimal"),
     ("a;b;y\n1,234;2;0\n", {}, "line 2.*--decimal"),

@@ -174,3 +174,14 @@ def test_the_users_font_supplies_missing_letters(trace):
         boxed = player_html(trace, **options)
     with matplotlib.rc_context({"font.family": ["STIXGeneral"]}):
         assert player_html(trace, **options) != boxed
+
+
+@pytest.mark.parametrize("script", ["#!/bin/sh\nexit 3\n", "no program"])
+def test_a_failed_mp4_is_one_clear_line(cli, tmp_path, monkeypatch, script):
+    (encoder := tmp_path / "encoder").write_text(script)
+    encoder.chmod(0o755)
+    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(encoder))
+    result = cli("animate", "worst-case", "--steps=2", "--out", tmp_path / "a.mp4")
+    assert result.exit_code == 2 and str(encoder) in result.stderr
+    assert ("status 3" if "exit" in script else "did not start") in result.stderr
+    assert list(tmp_path.iterdir()) == [encoder]

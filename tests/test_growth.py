@@ -17,17 +17,19 @@ ROUNDS = checkpoints(10_000)
 @pytest.mark.parametrize(
     ("curve", "law", "exponent"),
     [
-        (30 * np.log(ROUNDS), "log", 0),
-        (500 + ROUNDS ** (2 / 3), "power", 2 / 3),
+        (9 * np.log(ROUNDS), "log", 0),
+        (5 + ROUNDS ** (2 / 3), "power", 2 / 3),
         (9 * ROUNDS**0.25, "power", 0.25),
         (ROUNDS / 5, "linear", 1),
-        (np.minimum(ROUNDS, 700), "flat", None),
+        (np.minimum(ROUNDS, 700) / 2, "paused", None),
         (np.log(ROUNDS), "unclear", None),
+        (ROUNDS, "saturated", None),
     ],
 )
 def test_exact_curves(curve, law, exponent):
-    fit = growth(ROUNDS, np.array([curve], float))
-    assert (fit.law, fit.exponent, fit.interval) == (law, pytest.approx(exponent, abs=1e-3), None)
+    tilts = (ROUNDS / ROUNDS[-1]) ** np.array([[-1e-3], [1e-3]]) if exponent is not None else [[1]]
+    fit = growth(ROUNDS, (np.diff(curve, prepend=0) * tilts).cumsum(axis=1))
+    assert (fit.law, fit.exponent) == (law, pytest.approx(exponent, abs=1e-3))
 
 
 def test_the_interval_keeps_its_level_when_rounds_depend_on_each_other():
@@ -36,7 +38,7 @@ def test_the_interval_keeps_its_level_when_rounds_depend_on_each_other():
     covered = 0
     for _ in range(300):
         rises = 20 * rng.poisson(means * rng.uniform(0.5, 1.5, (12, 1)))
-        low, high = growth(ROUNDS, rises.cumsum(axis=1).astype(float)).interval
+        low, high = growth(ROUNDS, rises.cumsum(axis=1) / 20).interval or (0, 0)
         covered += low <= 0.5 <= high
     assert 0.91 < covered / 300 < 0.985
 
@@ -57,7 +59,7 @@ def test_interval_is_students():
     ("name", "trials", "words"),
     [
         ("iid-threshold", 100, ["log N", "95% interval"]),
-        ("iid-ball", 1, ["N^0.", "one trial gives no interval"]),
+        ("iid-ball", 1, ["exponent 0.", "names no law"]),
         ("worst-case", 1, ["linear"]),
         ("bursts", 2, ["irregular"]),
     ],
@@ -92,7 +94,7 @@ def test_trials_that_all_agree_give_no_interval():
 
 @pytest.mark.parametrize(
     ("exponents", "law"),
-    [([0.94, 0.95, 0.96], "power"), ([0.68, 0.75, 0.82], "power"), ([0.1, 0.2, 0.3], "unclear")],
+    [([0.94, 0.95, 0.96], "unclear"), ([0.68, 0.75, 0.82], "power"), ([0.1, 0.2, 0.3], "unclear")],
 )
 def test_a_law_is_not_named_for_touching_the_interval(exponents, law):
     curves = np.array([1000 * (ROUNDS / ROUNDS[-1]) ** a for a in exponents])

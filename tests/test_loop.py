@@ -83,7 +83,7 @@ def test_shortcuts_equal_the_plain_loop(process, target, knn, space):
 def test_threads_change_nothing(monkeypatch):
     traces = []
     for count in (1, 3):
-        monkeypatch.setattr(compiled, "_threads", count)
+        monkeypatch.setattr(compiled.pool, "_threads", count)
         traces.append(nn.simulate(IID(), nn.Ball(noise=0.1), nn.KNN(3), steps=100_000))
     assert_prefix(*traces)
 

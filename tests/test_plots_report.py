@@ -56,7 +56,7 @@ def test_page_is_whole_offline_and_keeps_text_as_text(cli):
     html = Path("a b.html").read_text("utf-8")
     page = Page(html)
     assert "b" not in page.tags and page.text.count(MARKUP) >= 4
-    for fact in ("threshold (c = 0.5)", "3 in 3 rounds", "inconsistent", "Theorem 1", "Growth"):
+    for fact in ("threshold (c = 0.5)", "3 in 3 rounds", "inconsistent", "Proposition 2", "Growth"):
         assert fact in page.text
     assert page.tags.count("figure") == 6 and 'class="nn-player"' in html
     assert all(link.startswith(("data:", "#")) for link in page.links)

@@ -41,7 +41,7 @@ def test_progressive_validation_matches_brute_force():
 def test_regression_matches_brute_force():
     y, model = X[:, 0], KNNRegressor()
     error = evaluate.progressive_val_score(stream(y), model, metrics.MAE()).get()
-    assert error == pytest.approx(np.abs(y[nearest()] - y[1:]).mean())
+    assert error == pytest.approx(np.abs(np.append(0, y[nearest()]) - y).mean())
 
 
 @pytest.mark.parametrize("x", [{"a": 1}, {"a": 1, "c": 2}, {"a": 1, "b": "dry"}])
@@ -92,3 +92,45 @@ def test_no_answer_is_the_latest_label():
 
     trace = nn.simulate(IID(), nn.Threshold(), Rival(Silent()), steps=50)
     assert trace.prediction[1:].tolist() == trace.label[:-1].tolist()
+
+
+def test_every_label_seen_is_a_key_so_a_miss_costs_cross_entropy():
+    model = KNNClassifier(window=5)
+    for n, label in enumerate("abbbbbc"):
+        model.learn_one({"x": n}, label)
+    assert model.predict_proba_one({"x": 6}) == {"a": 0, "b": 0, "c": 1}
+    score = evaluate.progressive_val_score(stream(Y), KNNClassifier(), metrics.CrossEntropy())
+    missed = np.mean(Y[nearest()] != Y[1:])
+    assert score.get() == pytest.approx(-np.log(1e-15) * missed, rel=0.15)
+
+
+def test_a_regressor_says_zero_before_it_learns():
+    from river import ensemble
+
+    assert KNNRegressor().predict_one({"x": 1}) == 0.0
+    bagged = ensemble.BaggingRegressor(KNNRegressor(), seed=0)
+    assert evaluate.progressive_val_score(stream(X[:, 0]), bagged, metrics.MAE()).get() < 0.1
+
+
+@pytest.mark.parametrize("join", ["union", "product", "vote"])
+def test_a_rival_seeds_every_part(join):
+    from river import ensemble, feature_extraction, linear_model, preprocessing
+
+    sampler, other = feature_extraction.RBFSampler(n_components=5), preprocessing.StandardScaler()
+    model = (sampler * other if join == "product" else sampler + other) | linear_model.Perceptron()
+    if join == "vote":
+        model = ensemble.VotingClassifier([model, model.clone()], use_probabilities=False)
+    runs = [nn.replay(X, Y, Rival(model), seed=seed).prediction.tolist() for seed in (0, 0, 1)]
+    assert runs[0] == runs[1] != runs[2]
+
+
+def test_an_example_is_a_dict_whose_large_integers_are_kept():
+    model = KNNClassifier()
+    for call in model.predict_one, lambda x: model.learn_one(x, 0):
+        with pytest.raises(nn.InputError, match="is a dict"):
+            call([0.5, 0.5])
+    for n in 0, 100:
+        model.learn_one({"t": 17 * 10**17 + n}, n)
+    assert model.predict_one({"t": 17 * 10**17 + 90}) == 100
+    with pytest.raises(nn.InputError, match="is a dict"):
+        model.predict_one([0.5])

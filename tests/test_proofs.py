@@ -193,7 +193,7 @@ def test_a_cover_is_for_its_own_target():
         cover(nn.Threshold(c=0.2), nn.Cube()).bound(nn.simulate(IID(), nn.Threshold(), steps=5))
 
 
-# Theorem 8.
+# Approximation.
 
 
 @pytest.mark.parametrize("depth", [1, 3, 6])
@@ -229,7 +229,7 @@ def test_the_approximation_needs_cells():
         approximate(nn.Threshold(), nn.Cube(8))
 
 
-# Theorems 6 and 7.
+# Influence, and the domination of neighbors.
 
 
 @pytest.mark.parametrize("row", [0, 9])
@@ -250,7 +250,7 @@ def test_the_influence_of_an_iid_point_is_harmonic(row):
         (nn.Sphere(), 125, lambda r: 3 * r * r),  # Archimedes: a cap's share is its chord squared.
     ],
 )
-def test_theorem_6_in_closed_form(space, packing, measure):
+def test_the_influence_bound_in_closed_form(space, packing, measure):
     expected = min(j * packing / 10**5 + 10 * measure(2.0**-j) for j in range(40))
     assert influence_bound(Smoothed(sigma=0.1), space, [10**5]) == pytest.approx([expected])
 

@@ -107,7 +107,7 @@ def test_a_damaged_or_newer_run_is_named(tmp_path):
     (tmp_path / "trial-0000.parquet").write_bytes(b"PAR1")
     with pytest.raises(nn.InputError, match="damaged"):
         nn.load(tmp_path).traces[0]
-    (tmp_path / "summary.json").write_text('{"format": 2}')
+    (tmp_path / "summary.json").write_text('{"format": 99}')
     with pytest.raises(nn.InputError, match="Upgrade"):
         nn.load(tmp_path)
 

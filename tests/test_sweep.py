@@ -80,8 +80,8 @@ def test_a_sweep_grows_and_is_never_mixed_with_another():
     grown = run_sweep("s.toml", "out", *more, workers=1)
     assert grown.resumed == 12 and len(grown.table) == 24
     with closing(sqlite3.connect("out/progress.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(nn.InputError, match="format 2"):
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(nn.InputError, match="format 99"):
         run_sweep("s.toml", "out", *more)
     fresh = run_sweep("s.toml", "out", *more, workers=1, overwrite=True)
     assert fresh.resumed == 0 and fresh.table.equals(grown.table)

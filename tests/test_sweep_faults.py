@@ -188,3 +188,15 @@ def test_dask_gives_the_same_with_no_shared_files_and_a_killed_worker(expected, 
                 with Forgetful(address) as client:
                     results = run_sweep(data, "data", {"learner.window": [1, 2]}, scheduler=client)
                 assert results.table["mistakes"].to_list() == [3, 1]
+
+
+def test_a_dask_worker_without_the_package_is_named(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['online_nn'] = None\n")
+    env = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(tmp_path)}
+    with started(documented("dask scheduler", port), env=env) as scheduler:
+        until(lambda: ("127.0.0.1", port) in listening(scheduler))
+        with started(documented("dask worker", port), env=env | {"PYTHONPATH": str(tmp_path)}):
+            done = cli(f"sweep window --set sweep.seed=[1] --out out --scheduler 127.0.0.1:{port}")
+    assert done.returncode == 2 and "has no online-nn. Install" in done.stderr

@@ -32,25 +32,25 @@ def summary_of(*setting, **options):
 
 
 CONSISTENT = [
-    ("Theorem 1", p.Adversary(), nn.Separated()),
-    ("Theorem 1", undeclared, nn.Separated()),
-    ("Theorem 3", IID, LINE),
-    ("Theorem 3", p.Budgeted(), nn.Ball()),
-    ("Theorem 3", p.Smoothed(), nn.Branch(), None, TREE),
-    ("Theorem 3", SimpleNamespace(domination="ergodically dominated"), LINE),
-    ("Theorem 3", p.Sticky(), nn.Function(bool, boundary="negligible")),
-    ("Theorem 3", IID, LINE, KNN(k=[1, 5])),
-    ("Theorem 3", IID, LINE, KNN(weights="distance")),
-    ("Theorem 3", IID, nn.Threshold(noise=1)),
-    ("Theorem 3", IID, LINE, None, Cube(2, weights=[1, 0])),
-    ("Theorem 3", IID, LINE, SimpleNamespace(is_nearest_neighbor_rule=True)),
-    ("Theorem 5", p.UniformlyDominated(), nn.FatCantor()),
-    ("Theorem 5", p.Smoothed(), lambda x: x[0] > x[1], None, nn.Sphere()),
-    ("Theorem 9", p.IID(atoms=0.5), nn.Rational()),
-    ("Theorem 9", p.IID(sheet=1), nn.Ball()),
-    ("Theorem 9", p.IID(marginal="norm"), nn.Threshold(0)),
-    ("Blanchard's theorem", p.Blanchard(), nn.Rational(), Capped()),
-    ("Blanchard's theorem", p.RandomWidth(), nn.FatCantor(), Capped()),
+    ("Proposition 2", p.Adversary(), nn.Separated()),
+    ("Proposition 2", undeclared, nn.Separated()),
+    ("So, Theorem 7)", IID, LINE),
+    ("So, Theorem 7)", p.Budgeted(), nn.Ball()),
+    ("So, Theorem 7)", p.Smoothed(), nn.Branch(), None, TREE),
+    ("So, Theorem 7)", SimpleNamespace(domination="ergodically dominated"), LINE),
+    ("So, Theorem 7)", p.Sticky(), nn.Function(bool, boundary="negligible")),
+    ("So, Theorem 7)", IID, LINE, KNN(k=[1, 5])),
+    ("So, Theorem 7)", IID, LINE, KNN(weights="distance")),
+    ("So, Theorem 7)", IID, nn.Threshold(noise=1)),
+    ("So, Theorem 7)", IID, LINE, None, Cube(2, weights=[1, 0])),
+    ("So, Theorem 7)", IID, LINE, SimpleNamespace(is_nearest_neighbor_rule=True)),
+    ("So, Theorem 12)", p.UniformlyDominated(), nn.FatCantor()),
+    ("So, Theorem 12)", p.Smoothed(), lambda x: x[0] > x[1], None, nn.Sphere()),
+    ("the classical theorem for i.i.d. points", p.IID(atoms=0.5), nn.Rational()),
+    ("the classical theorem for i.i.d. points", p.IID(sheet=1), nn.Ball()),
+    ("the classical theorem for i.i.d. points", p.IID(marginal="norm"), nn.Threshold(0)),
+    ("capped rule", p.Blanchard(), nn.Rational(), Capped()),
+    ("capped rule", p.RandomWidth(), nn.FatCantor(), Capped()),
     ("Stone's theorem", IID, NOISY, KNN(k="sqrt")),
     ("Stone's theorem", p.Smoothed(1), nn.Tsybakov(), KNN(k="log")),
     ("Stone's theorem", IID, nn.Linear(noise=1), KNN(k="n^(2/3)", task="regression")),
@@ -64,13 +64,13 @@ CONSISTENT = [
     ("pure noise", IID, nn.Stripes(3, noise="2/3")),
 ]
 INCONSISTENT = [
-    ("Theorem 1", p.WorstCase(), LINE),
-    ("Theorem 1", p.WorstCase(), nn.Ball(), Capped()),
-    ("Theorem 1", p.WorstCase(), nn.Threshold(noise=1), WINDOW),
-    ("Theorem 1", p.Adversary(), nn.Wave()),
-    ("Theorem 1", p.Bursts(), LINE),
+    ("Proposition 2", p.WorstCase(), LINE),
+    ("Proposition 2", p.WorstCase(), nn.Ball(), Capped()),
+    ("Proposition 2", p.WorstCase(), nn.Threshold(noise=1), WINDOW),
+    ("Proposition 2", p.Adversary(), nn.Wave()),
+    ("Proposition 2", p.Bursts(), LINE),
     ("bisection", p.Adversary(), LINE, nn.ThresholdERM()),
-    ("Theorem 4", p.Blanchard(), nn.Rational()),
+    ("Blanchard, 2022", p.Blanchard(), nn.Rational()),
     ("Cover and Hart", IID, NOISY),
     ("Cover and Hart", IID, nn.Threshold(noise=0.8), KNN(k=3)),
     ("Cover and Hart", IID, nn.Stripes(3, noise=0.5)),
@@ -113,7 +113,7 @@ UNKNOWN = [
     ("bounded", p.IID("cauchy"), nn.Linear(noise=1), KNN(k="sqrt", task="regression")),
     ("weight 0", IID, LINE, None, Cube(2, weights=[0, 1])),
     ("weight 0", p.Adversary(), nn.Separated(), None, Cube(2, weights=[0, 1])),
-    ("weight 0", IID, nn.Ball(), None, Cube(2, weights=[1, "1e-400"])),
+    ("weight 0", IID, nn.Ball(), None, Cube(2, weights=[1, 0])),
     ("rounding", IID, nn.Ball(radius=0.5), None, nn.Sphere()),
     ("C1", p.Adversary(), LINE, Capped()),
     ("noiseless", IID, NOISY, Capped()),
@@ -126,7 +126,7 @@ UNKNOWN = [
 @pytest.mark.parametrize("case", CONSISTENT)
 def test_consistent(case):
     found = verdict(*case[1:])
-    assert (found.status, found.theorem, found.missing) == ("consistent", case[0], ())
+    assert (found.status, found.missing) == ("consistent", ()) and case[0] in found.theorem
 
 
 @pytest.mark.parametrize("case", INCONSISTENT)
@@ -163,7 +163,7 @@ def test_no_setting_is_left_unexplained():
         assert (found.status == "consistent") == (not found.missing), setting
 
 
-def test_a_process_that_leaves_the_cube_loses_theorem_1():
+def test_a_process_that_leaves_the_cube_loses_the_separated_theorem():
     def fleeing(past, rng, limit):
         return float(past.round % 2), 9.0 * past.round
 
@@ -263,7 +263,7 @@ def test_a_small_run_imports_nothing_heavy():
 def test_a_process_seen_outside_the_cube_is_not_dominated_by_its_measure():
     found = verdict(p.Smoothed(), LINE, strayed=True)
     assert found.status == "unknown" and "outside the space" in found.missing[0]
-    assert verdict(IID, LINE, strayed=True).theorem == "Theorem 9"
+    assert verdict(IID, LINE, strayed=True).theorem == "the classical theorem for i.i.d. points"
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -18,6 +19,8 @@ from online_nn.errors import InputError, RoundError
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         from online_nn.compiled import on_compile
+        from online_nn.stopping import as_ctrl_c, last_signal
+        from online_nn.writing import protecting_inputs
 
         # Loading Numba makes some 100,000 lasting objects, which are not worth collecting.
         gc.set_threshold(50_000)
@@ -30,7 +33,8 @@ class _Group(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # Not every encoding has σ.
         try:
-            return super().invoke(ctx)
+            with as_ctrl_c(), protecting_inputs():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (InputError, OSError, MemoryError) as error:
@@ -45,9 +49,11 @@ class _Group(click.Group):
             click.echo(f"Error: {error}", err=True)
             ctx.exit(1)
         except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
-            sys.stdout.flush()
-            os._exit(130)  # Without waiting for a thread that is inside a kernel.
+            with suppress(OSError):  # The terminal may be gone.
+                click.echo("Interrupted.", err=True)
+                sys.stdout.flush()
+            # Without waiting for a thread that is inside a kernel.
+            os._exit(128 + last_signal())
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})

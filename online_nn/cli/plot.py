@@ -34,11 +34,18 @@ runs_and_names = options.bundle(
 
 
 class _Remembering(click.Command):
-    """Keeps its arguments as they were typed."""
+    """Keeps its arguments as they were typed, less any path from this machine's root."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta["typed"] = shlex.join(["online-nn", str(self.name), *args])
+        ctx.meta["typed"] = shlex.join(["online-nn", str(self.name), *map(_shared, args)])
         return super().parse_args(ctx, args)
+
+
+def _shared(argument: str) -> str:
+    from online_nn.writing import shareable
+
+    found = re.fullmatch(r"""((?:[\w.-]+\s*=\s*)*)["']?(.*?)["']?""", argument, re.DOTALL)
+    return found[1] + shareable(found[2]) if found and Path(found[2]).is_absolute() else argument
 
 
 @click.command()

@@ -83,16 +83,16 @@ def execute(
     from online_nn import storage
     from online_nn.trials import run_trials
     from online_nn.wording import as_text
-    from online_nn.writing import strict_json, whole_file, writing
+    from online_nn.writing import drafted_file, strict_json, writing
 
     if csv:
-        _check_export(csv, out, overwrite, scenario)
+        _check_export(csv, out, overwrite)
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(sys.stderr))  # For what a plug-in prints.
         folder = out and stack.enter_context(storage.staged(out, overwrite))
         if csv and out and folder and csv.resolve().parent == out.resolve():
-            csv = folder / csv.name
-        export = csv and stack.enter_context(whole_file(csv))
+            csv = folder.path / csv.name
+        export = csv and stack.enter_context(drafted_file(csv))
         choice = _choose(scenario, rivals) if rivals else None
         if choice:
             scenario = _with(scenario, choice.winner.learner)
@@ -100,9 +100,9 @@ def execute(
         def keep(trace: Trace) -> None:
             if folder:
                 with writing(str(out)):
-                    storage.write_trace(trace, folder, trace.trial)
+                    storage.write_trace(trace, folder.path, trace.trial)
             if export and trace.trial == 0:
-                _export(trace, scenario, export)
+                _export(trace, scenario, export.path)
 
         # Files get the winner's own run, which also logs its share of each vote.
         first = choice.trace if choice and not (out or csv) else None
@@ -111,6 +111,13 @@ def execute(
         if choice:
             summary["choice"] = choice.to_table()
             summary["notes"] |= {"Candidates": choice.scores(), "Choice": str(choice)}
+        # An unfinished run replaces nothing.
+        if summary["partial"] and folder and storage.holds_run(folder.destination):
+            folder.keep_earlier()
+            out = folder.destination
+        if summary["partial"] and export and export.destination.exists():
+            export.keep_earlier()
+            click.echo(f"{csv} is kept. The finished rounds are in {export.destination}", err=True)
         if folder:
             storage.write_notes(scenario, summary, folder)
     click.echo(strict_json(summary) if as_json else as_text(summary))
@@ -138,15 +145,14 @@ def _choose(scenario: Scenario, rivals: Sequence[KNN]) -> Choice:
         return choose_among(rivals, play)
 
 
-def _check_export(csv: Path, out: Path | None, overwrite: bool, scenario: Scenario) -> None:
+def _check_export(csv: Path, out: Path | None, overwrite: bool) -> None:
     from online_nn.storage import is_ours
+    from online_nn.writing import check_not_input
 
     target = csv.resolve()
-    inputs = filter(None, (scenario.data.file, scenario.data.labels)) if scenario.data else ()
     if str(csv) == "-":
         raise InputError("Standard output is for the summary. Give --csv a file.")
-    if any(Path(file).resolve() == target for file in inputs):
-        raise InputError(f"{csv} is the input. Export to another file.")
+    check_not_input(csv)
     inside = out and target.is_relative_to(out := out.resolve())
     if out and inside and (target.parent != out or is_ours(target)):
         raise InputError(f"Give --csv a file of its own, such as {out / 'rounds.csv'}.")

@@ -33,7 +33,7 @@ def sweep(scenario: str, out: Path, as_json: bool, **given: Any) -> None:
     import json
 
     from online_nn.sweep import SweepError, run_sweep
-    from online_nn.sweep.ledger import PLOT, RESULTS
+    from online_nn.sweep.ledger import PLOT, REPLACED, RESULTS
 
     how = {name: given.pop(name) for name in ("workers", "scheduler", "overwrite")}
     bars: list[Callable[[int], None]] = []
@@ -53,7 +53,12 @@ def sweep(scenario: str, out: Path, as_json: bool, **given: Any) -> None:
         except (KeyboardInterrupt, OSError, InputError):
             stack.close()
             if bars:
-                click.echo("Finished trials are kept. Run the command again to resume.", err=True)
+                again = "again, without --overwrite," if how["overwrite"] else "again"
+                click.echo(
+                    f"Finished trials are kept. Run the command {again} to resume.", err=True
+                )
+            if (out / REPLACED / RESULTS).exists():
+                click.echo(f"The earlier sweep is kept in {out / REPLACED}.", err=True)
             raise
     saved = {"results": str(out / RESULTS), "plot": str(out / PLOT)} if len(results.table) else {}
     if as_json:

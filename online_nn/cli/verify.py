@@ -17,7 +17,7 @@ from online_nn.writing import strict_json
 def verify(names: tuple[str, ...], as_json: bool) -> None:
     """Check the simulator against known answers and theorems. Exits 1 on a miss.
 
-    NAMES selects checks or whole groups: contract, answers, theorems, statistics.
+    NAMES selects checks or whole groups: contract, streams, claims, answers, theorems, statistics.
     """
     from online_nn.theory.checks import as_line, heading, result_of, selected
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from attrs import evolve
+
 from online_nn.data.layout import Layout, Row
 from online_nn.data.stream import check_size, show
 from online_nn.errors import InputError
@@ -15,22 +17,37 @@ _CELL = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,%]*+)\s*+(,|%|$)""")
 def arff_layout(name: str, lines: Iterable[str]) -> Layout | None:
     """The layout that an ARFF file declares, or None for any other text."""
     names: list[str] = []
-    doubts = {}
-    started = False
+    doubts, nominal, numeric = {}, {}, set()
+    started, label_count = False, 0
     for number, raw in enumerate(lines, 1):
         line = raw.strip()
         if not line or line[0] == "%":
             continue
         if re.match(r"@relation\b", line, re.IGNORECASE):
             started = True
+            # MEKA and MOA say here that the first, or if negative the last, columns are labels.
+            if option := re.search(r":.*(?<![\w-])-C\s+(-?\d+)", line):
+                label_count = int(option[1])
         elif attribute := _ATTRIBUTE.match(line):
-            kind = attribute[2].lower()
-            if not re.match(r"numeric|real|integer|\{\s*(0\s*,\s*1|1\s*,\s*0)\s*\}", kind):
-                doubts[len(names)] = f"it is declared as {show(attribute[2])}, not as a number"
+            kind, column = attribute[2], len(names)
+            if re.match(r"numeric|real|integer", kind, re.IGNORECASE):
+                numeric.add(column)
+            elif kind.startswith("{"):
+                nominal[column] = _cells(name, number, kind[1:].rpartition("}")[0] or kind[1:])
+            if column not in numeric and set(nominal.get(column, ())) != {"0", "1"}:
+                doubts[column] = f"it is declared as {show(kind)}, not as a number"
             names.append(_unquote(attribute[1]))
             check_size(name, 0, len(names))
         elif names and re.match(r"@data\b", line, re.IGNORECASE):
-            return Layout(",", number, len(names), names, range(len(names)), doubts, is_arff=True)
+            if not re.fullmatch(r"@data\s*(%.*)?", line, re.IGNORECASE):
+                raise InputError(
+                    f"{name}, line {number}: a row follows @data. Move it down a line."
+                )
+            columns = range(len(names))
+            labels = columns[label_count:] if label_count < 0 else columns[:label_count]
+            doubts |= dict.fromkeys(labels, "the @relation line declares it a label")
+            layout = Layout(",", number, len(names), names, columns, doubts, is_arff=True)
+            return evolve(layout, nominal=nominal, numeric=numeric, labels=labels)
         elif started or names:
             raise InputError(f"{name}, line {number}: {show(line)} is not an @attribute. Fix it.")
         else:
@@ -45,19 +62,23 @@ def arff_rows(name: str, lines: Iterable[str], start: int) -> Iterator[Row]:
         line = raw.strip()
         if line.startswith("{"):
             raise InputError(f"{name}, line {number}: sparse ARFF is not read. Save it dense.")
-        cells, position = [], 0
-        while True:
-            cell = _CELL.match(line, position)
-            if cell is None:
-                raise InputError(f"{name}, line {number}: a quote is out of place. Fix it.")
-            cells.append(_unquote(cell[1].strip()))
-            position = cell.end()
-            if cell[2] != ",":
-                break
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
+        if cells := _cells(name, number, line):
             yield number, cells
+
+
+def _cells(name: str, number: int, line: str) -> list[str]:
+    cells, position = [], 0
+    while True:
+        cell = _CELL.match(line, position)
+        if cell is None:
+            raise InputError(f"{name}, line {number}: a quote is out of place. Fix it.")
+        cells.append(_unquote(cell[1].strip()))
+        position = cell.end()
+        if cell[2] != ",":
+            break
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
 def _unquote(text: str) -> str:

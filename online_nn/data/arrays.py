@@ -1,7 +1,7 @@
 """Streams from arrays, lists and frames. Neither pandas nor Polars is imported here."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from numbers import Number
 from typing import Any
 
@@ -17,6 +17,7 @@ from online_nn.data.stream import (
     Stream,
     as_keys,
     assemble,
+    beyond_whole_floats,
     check_size,
     choose,
     find,
@@ -36,6 +37,8 @@ class ArrayTable:
     names: Sequence[str]
     columns: Any
     doubts: Mapping[int, str] = field(factory=dict)
+    left_out: Mapping[int, str] = field(factory=dict)
+    nameless: Container[str] = ()
 
     def read(
         self, features: Sequence[int], label: int | None, numeric_label: bool
@@ -51,12 +54,14 @@ class ArrayTable:
             whole = list(chosen) == list(range(len(self.names)))
             matrix = self.columns.T if whole else self.columns.T[:, chosen]
             values = np.ascontiguousarray(matrix, dtype=np.float64)
-            return Cells(self.origin, names, values, lambda row, i: matrix[row, i])
+            rounded = _rounded(values, [matrix])
+            return Cells(self.origin, names, values, lambda row, i: matrix[row, i], None, rounded)
         given = [_array(self.columns[i]) for i in chosen]
         values = np.empty((len(given[0]), len(given)))
         for i, name in enumerate(names):
             values[:, i] = self._numbers(given[i], name, is_label=False)
-        return Cells(self.origin, names, values, lambda row, i: given[i][row])
+        rounded = _rounded(values, given)
+        return Cells(self.origin, names, values, lambda row, i: given[i][row], None, rounded)
 
     def labels(self, index: int, numeric: bool) -> Cells:
         given, name = _array(self.columns[index]), self.names[index]
@@ -90,6 +95,12 @@ class ArrayTable:
         if len(text) > len(column) - unread.sum():
             raise self.origin.not_numbers(name, text[0], is_label=is_label)
         return values
+
+
+def _rounded(values: NDArray[np.float64], given: Sequence[NDArray[Any]]) -> Sequence[int]:
+    if any(array.dtype == object or array.dtype.itemsize > 8 for array in given):
+        return range(len(values))
+    return beyond_whole_floats(values) if any(a.dtype.kind in "iu" for a in given) else ()
 
 
 def as_stream(
@@ -150,7 +161,8 @@ def table_of(data: Any, origin: Origin) -> ArrayTable:
         )
     if array.ndim == 2:
         check_size(origin.name, *array.shape)
-        return ArrayTable(origin, numbered(array.shape[1]), array.T)
+        names = numbered(array.shape[1])
+        return ArrayTable(origin, names, array.T, nameless=set(names))
     check_size(origin.name, len(array), 1)
     if array.dtype.kind == "O" and len(array) and isinstance(array[0], list | tuple | np.ndarray):
         for row, cells in enumerate(array):

@@ -1,5 +1,6 @@
 """Parquet and NumPy files. Sizes are checked before any values are loaded; no pickle ever is."""
 
+import json
 import zipfile
 import zlib
 from tokenize import TokenError
@@ -45,8 +46,19 @@ def _parquet(name: str, file: IO[bytes]) -> ArrayTable:
     scan = pl.scan_parquet(file)
     check_size(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
     table = table_of(scan.collect(), Origin(name))
-    index = [i for i, column in enumerate(table.names) if column.startswith("__index_level_")]
-    return evolve(table, doubts=dict.fromkeys(index, "it is the index of a pandas frame"))
+    file.seek(0)
+    pandas = json.loads(pl.read_parquet_metadata(file).get("pandas", "{}"))
+    notes = {column["field_name"]: column for column in pandas.get("columns", ())}
+    doubts, left_out = {}, {}
+    for i, column in enumerate(table.names):
+        note = notes.get(column, {})
+        if column in pandas.get("index_columns", ()) or column.startswith("__index_level_"):
+            left_out[i] = "the frame's index"
+        elif str(note.get("numpy_type")).startswith("period"):
+            left_out[i] = "periods of time"
+        elif note.get("pandas_type") == "categorical" and len(set(table.columns[i])) > 2:
+            doubts[i] = "it is declared as categories, not as measurements"
+    return evolve(table, doubts=doubts, left_out=left_out)
 
 
 def _npy(name: str, file: IO[bytes]) -> Any:
@@ -68,6 +80,7 @@ def _npz(name: str, file: IO[bytes]) -> ArrayTable:
     """The arrays side by side: a vector y is the column y, and a matrix X is X1, X2, …"""
     names: list[str] = []
     columns: list[Any] = []
+    nameless: set[str] = set()
     with zipfile.ZipFile(file) as archive:
         if not all(member.endswith(".npy") for member in archive.namelist()):
             raise InputError(f"{name} is a workbook or a zip archive. Save the table as CSV.")
@@ -83,6 +96,7 @@ def _npz(name: str, file: IO[bytes]) -> ArrayTable:
                     f"{len(columns[0]):,}. Save only arrays with a row for each round."
                 )
             names += [key] if table.names == ["1"] else [key + column for column in table.names]
+            nameless |= {key + column for column in table.names if column in table.nameless}
             columns.extend(table.columns)
             check_size(name, len(array), len(names))
-    return ArrayTable(Origin(name), names, columns)
+    return ArrayTable(Origin(name), names, columns, nameless=nameless)

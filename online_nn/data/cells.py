@@ -86,7 +86,7 @@ def _group(mark: str) -> str:
     return f"[{_OTHER[mark]} '’\xa0\u202f]"
 
 
-def classes(origin: Origin, column: pl.Series) -> Cells:
+def classes(origin: Origin, column: pl.Series, is_arff: bool) -> Cells:
     """Labels as numbers if each one is written as Python would print it, and otherwise as text."""
 
     def given(row: int, _: int) -> object:
@@ -103,7 +103,7 @@ def classes(origin: Origin, column: pl.Series) -> Cells:
     codes = filled.cast(pl.Enum(spellings)).to_physical().to_numpy()
     names = [normalize("NFC", spelling.strip()) for spelling in spellings]
     numeric = [_is_float(name) for name in names if name.lower() not in NO_NUMBER]
-    absent = NO_NUMBER if numeric and all(numeric) else MISSING
+    absent = {"", "?"} if is_arff else NO_NUMBER if numeric and all(numeric) else MISSING
     missing = np.array([name.lower() in absent for name in names])
     present = [name for name, gone in zip(names, missing, strict=True) if not gone]
     seen: dict[str, str] = {}
@@ -112,7 +112,8 @@ def classes(origin: Origin, column: pl.Series) -> Cells:
         if number and (twin := seen.setdefault(number[1], name)) != name:
             raise InputError(
                 f"{origin.at(int((codes == code).argmax()), column.name)}: {show(name)} and "
-                f"{show(twin)} could be one label or two. Write each label in one way."
+                f"{show(twin)} could be one label or two. Write each label in one way, or pass "
+                "--task regression."
             )
     typed = _typed(present)
     values = np.zeros(len(names), typed.dtype)

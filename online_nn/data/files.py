@@ -27,7 +27,9 @@ from online_nn.data.stream import (
     listing,
     show,
 )
+from online_nn.data.suspects import suspect_feature
 from online_nn.errors import InputError
+from online_nn.writing import note_input
 
 if TYPE_CHECKING:
     from online_nn.data.text import TextTable
@@ -68,24 +70,40 @@ def read_stream(
     drop = as_keys(drop)
     keys = [label if labels is None else None, *(features or ()), *drop]
     with _open(file, encoding, dialect, [key for key in keys if isinstance(key, str)]) as table:
+        declared = table.layout if isinstance(table, TextTable) and table.layout.is_arff else None
         if labels is not None:
             position = None
         elif label is not None:
             position = find(table.origin, table.names, label)
-        elif isinstance(table, TextTable) and table.layout.is_arff:
+        elif declared and declared.labels:
+            raise InputError(
+                f"{table.origin.name}: its @relation line declares the labels, with -C. Pass "
+                f"--label with one of: {listing([table.names[i] for i in declared.labels])}."
+            )
+        elif declared:
             position = len(table.names) - 1
         else:
             raise InputError(
                 f"{table.origin.name}: which column is the label? Pass --label with one of: "
                 f"{listing(table.names)}; or pass --labels with a file of labels."
             )
-        chosen = choose(table.origin, table.names, position, features, drop, table.doubts)
+        chosen = choose(
+            table.origin, table.names, position, features, drop, table.doubts, table.left_out
+        )
         x, y = table.read(chosen, position, numeric_label)
     assert x is not None
     if labels is not None:
         y = _read_labels(labels, encoding, dialect, label, numeric_label, x)
     assert y is not None
-    return assemble(x, y, skip_incomplete=skip_incomplete, numeric_label=numeric_label)
+    stream = assemble(x, y, skip_incomplete=skip_incomplete, numeric_label=numeric_label)
+    if features is None and (suspect := suspect_feature(stream, table.nameless)):
+        raise table.origin.no_feature(*suspect)
+    unused = {table.names[i]: what for i, what in table.left_out.items() if i != position}
+    return evolve(
+        stream,
+        left_out=unused if features is None else {},
+        label_is_numeric=bool(declared and position in declared.numeric),
+    )
 
 
 def _separator(given: str | None) -> str | None:
@@ -160,6 +178,7 @@ def _open(
         with ExitStack() as stack:
             file: IO[bytes]
             file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+            note_input(file)
             if path == "-" or not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
                 file = stack.enter_context(_spool(name, iter(lambda: file.read(_CHUNK), b"")))
             check_bytes(name, os.fstat(file.fileno()).st_size)

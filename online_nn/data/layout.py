@@ -3,8 +3,8 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from itertools import islice, pairwise
 
 from attrs import field, frozen
 
@@ -44,7 +44,15 @@ class Layout:
     names: Sequence[str]
     kept: Sequence[int]
     doubts: Mapping[int, str] = field(factory=dict)
+    left_out: Mapping[int, str] = field(factory=dict)
+    nameless: Container[str] = ()
     is_arff: bool = False
+    nominal: Mapping[int, Sequence[str]] = field(factory=dict)
+    """The values that an ARFF file declares for these columns."""
+    numeric: Container[int] = ()
+    """The columns that it declares as numbers."""
+    labels: Sequence[int] = ()
+    """The columns that it declares as labels."""
 
 
 def split_rows(name: str, lines: Iterable[str], separator: str, start: int = 1) -> Iterator[Row]:
@@ -94,6 +102,10 @@ def work_out(
     check_size(name, 0, width)
     wanted = {fold(key) for key in asked if not _is_number(key)}
     top = _top(rows, width, wanted)
+    if header is not False and top and _names_all_but_row_names(rows[top - 1][1], rows[top:]):
+        top -= 1
+        rows[top][1].insert(0, "")
+        header = True
     if header is None:
         is_header = _is_header(name, rows[top], [cells for _, cells in rows[top + 1 :]], wanted)
     else:
@@ -138,17 +150,20 @@ def _sample(name: str, lines: Sequence[str], separator: str, start: int) -> list
     return rows
 
 
-def _fit(name: str, lines: Sequence[str], separator: str) -> tuple[bool, float]:
-    """Whether a separator splits most rows, and the share of numbers among its cells."""
+def _fit(name: str, lines: Sequence[str], separator: str) -> tuple[bool, bool, float]:
+    """Whether it splits most rows; a header and all rows alike; and its share of numbers."""
     try:
-        rows = [cells[:_PROBE] for _, cells in _sample(name, lines, separator, 1)[-_PROBE:]]
+        sample = [cells for _, cells in _sample(name, lines, separator, 1)]
     except InputError:
-        return False, -1
+        return False, False, -1
+    rows = [cells[:_PROBE] for cells in sample[-_PROBE:]]
     cells = [cell for row in rows for cell in row]
     share = sum(map(_is_number, cells)) / max(len(cells), 1)
     splits = 2 * sum(len(row) > 1 for row in rows) >= max(len(rows), 1)
     # Blanks stand inside names and dates too, so they separate only what is mostly numbers.
-    return splits and (separator != " " or share >= 0.2), share
+    splits = splits and (separator != " " or share >= 0.2)
+    titled = splits and not any(re.search(r"\d", cell) for cell in sample[0])
+    return splits, titled and len(set(map(len, sample))) == 1, share
 
 
 def _top(rows: Sequence[Row], width: int, wanted: set[str]) -> int:
@@ -161,6 +176,35 @@ def _top(rows: Sequence[Row], width: int, wanted: set[str]) -> int:
         if wanted.intersection(map(fold, cells)) and not any(map(_is_number, cells)):
             return i
     return wide[0]
+
+
+def _names_all_but_row_names(titles: Sequence[str], rows: Sequence[Row]) -> bool:
+    """R writes no title above the rows' names, so its header is one cell short."""
+    first = rows[0][1]
+    if len(titles) != len(first) - 1 or any(map(_is_number, titles)):
+        return False
+    row_names = [cells[0].strip() for _, cells in rows]
+    plausible = all(map(str.isdecimal, row_names)) or not any(map(_is_number, row_names))
+    return plausible and len(set(row_names)) == len(rows) and any(map(_is_number, first))
+
+
+def _counts_columns(cells: Sequence[str], below: Sequence[list[str]]) -> bool:
+    """Whether a row may be the names that pandas gives: 0, 1, 2, …, once for each joined frame."""
+    if len(cells) < 2 or not all(cell.strip().isdecimal() for cell in cells):
+        return False
+    counts = [int(cell) for cell in cells]
+    if counts[1] != counts[0] + 1 or any(b not in (0, a + 1) for a, b in pairwise(counts)):
+        return False
+    columns = [[other[i].strip() for other in below if other[i:]] for i in range(len(cells))]
+    return counts[:3] == [0, 1, 2] or any(map(_stands_out, counts, columns))
+
+
+def _stands_out(count: int, column: Sequence[str]) -> bool:
+    whole = [int(cell) for cell in column if re.fullmatch(r"-?\d{1,18}", cell)]
+    if not whole:
+        return len(column) > 1
+    low, high = min(whole), max(whole)
+    return len(whole) >= 10 and not 2 * low - high <= count <= 2 * high - low
 
 
 def _is_header(name: str, row: Row, below: Sequence[list[str]], wanted: set[str]) -> bool:
@@ -181,14 +225,9 @@ def _is_header(name: str, row: Row, below: Sequence[list[str]], wanted: set[str]
             words.append(cell)
         elif cell in column:
             recurs = True
-    # pandas names columns 0, 1, 2…, which stands out above columns of fractions.
-    counted = (
-        len(numbers) > 1
-        and numbers == [str(i) for i in range(len(numbers))]
-        and len(below) > 1
-        and not any(cell.strip().isdigit() for other in below for cell in other[:2])
-    )
-    if (words and (numbers or recurs)) or counted:
+    if not cells[0].strip() and _counts_columns(cells[1:], [other[1:] for other in below]):
+        return True  # Above a column of row names.
+    if (words and (numbers or recurs)) or (len(below) > 1 and _counts_columns(cells, below)):
         raise InputError(
             f"{name}, line {line}: {show(', '.join(cells))} could be column names or data. "
             "Pass --header or --no-header."
@@ -208,14 +247,26 @@ def _named(separator: str, skip: int, titles: Sequence[str], rows: Sequence[list
         margin += 1
     kept = range(margin, len(titles))
     names = [titles[i] or number for i, number in zip(kept, numbered(len(kept)), strict=True)]
-    doubts = {}
+    doubts: dict[int, str] = {}
+    left_out: dict[int, str] = {}
     has_header = any(titles)
     for position, i in enumerate(kept):
-        if has_header and (titles[i] in ("", "#") or titles[i].startswith("Unnamed: ")):
+        if has_header and not position and not titles[i] and _are_distinct(rows, i):
+            left_out[position] = "the rows' names"
+            if names[position] in titles:
+                names[position] = "row names"
+        elif has_header and (titles[i] in ("", "#") or titles[i].startswith("Unnamed: ")):
             doubts[position] = "it has no name of its own, like a column of row numbers"
         elif rows and all(row[i:] and _is_compact_date(row[i]) for row in rows):
             doubts[position] = f"{show(rows[0][i])} looks like a date"
-    return Layout(separator, skip, len(titles), names, kept, doubts)
+    nameless = {name for name in names if not has_header or name.isdecimal()}
+    return Layout(separator, skip, len(titles), names, kept, doubts, left_out, nameless)
+
+
+def _are_distinct(rows: Sequence[list[str]], i: int) -> bool:
+    cells = [row[i].strip() for row in rows if row[i:]]
+    fractions = any(_is_number(cell) and not cell.isdecimal() for cell in cells)
+    return len(set(cells)) == len(rows) and not fractions
 
 
 def _is_compact_date(cell: str) -> bool:

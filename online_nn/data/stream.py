@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
 from online_nn.errors import InputError, unknown
+from online_nn.points import Block, Exact, rounds
 
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 100_000
@@ -28,6 +29,35 @@ class Stream:
     features: tuple[str, ...]
     label: str
     skipped: int = 0
+    exact: dict[int, Exact] = field(factory=dict)
+    """By row, the points that float64 would change."""
+    positions: NDArray[np.int64] | None = None
+    """Where each row stood, if some were skipped."""
+    left_out: Mapping[str, str] = field(factory=dict)
+    """The columns that the file itself says are no features, each with what it is."""
+    label_is_numeric: bool = False
+    """Whether the file declares it so."""
+
+    @property
+    def block(self) -> Block:
+        return Block(self.points, self.exact)
+
+    def _rows(self, points: Block, labels: NDArray[Any]) -> "Stream":
+        return evolve(self, points=points.x, exact=points.exact, labels=labels, positions=None)
+
+    def head(self, rows: int) -> "Stream":
+        return self._rows(self.block.part(0, rows), self.labels[:rows])
+
+    def take(self, rows: NDArray[np.integer[Any]]) -> "Stream":
+        return self._rows(self.block.take(rows), self.labels[rows])
+
+    def ahead(self, horizon: int) -> "Stream":
+        """Each row with the label `horizon` rows on, where that row is there and not skipped."""
+        if self.positions is None or not horizon:
+            labels = self.labels[horizon:]
+            return self._rows(self.block.part(0, len(labels)), labels)
+        _, rows, later = np.intersect1d(self.positions + horizon, self.positions, True, True)
+        return self._rows(self.block.take(rows), self.labels[later])
 
 
 @frozen
@@ -50,6 +80,12 @@ class Origin:
             return flag
         return f"{flag} {value}" if value.replace("_", "").isalnum() else f'{flag} "{value}"'
 
+    def no_feature(self, column: str, reason: str) -> InputError:
+        return InputError(
+            f"{self.name}, column {show(column)}: {reason}. Leave it out with "
+            f"{self.option('drop', column)}, or list the columns to use in --features."
+        )
+
     def not_numbers(self, column: str, example: object, *, is_label: bool) -> InputError:
         advice = (
             "Regression needs a column of numbers as its label."
@@ -71,6 +107,8 @@ class Cells:
     values: NDArray[Any]
     given: Callable[[int, int], object]
     missing: NDArray[np.bool_] | None = None
+    rounded: Iterable[int] = ()
+    """The rows in which `values` may differ from what is given."""
 
 
 def show(cell: object) -> str:
@@ -143,18 +181,15 @@ def choose(
     features: Keys | None,
     drop: Keys,
     doubts: Mapping[int, str],
+    left_out: Iterable[int] = (),
 ) -> list[int]:
-    """The positions of the features. A column in `doubts` is one only if it is asked for."""
+    """The positions of the features. Those in doubt or left out count only if they are listed."""
     dropped = {find(origin, names, key) for key in as_keys(drop)}
     if features is None:
-        chosen = [i for i in range(len(names)) if i != label and i not in dropped]
+        chosen = sorted(set(range(len(names))) - {label, *dropped, *left_out})
         for i in chosen:
             if i in doubts:
-                raise InputError(
-                    f"{origin.name}, column {show(names[i])}: {doubts[i]}. Leave it out with "
-                    f"{origin.option('drop', names[i])}, or list the columns to use in "
-                    f"{'--features' if origin.is_file else 'features'}."
-                )
+                raise origin.no_feature(names[i], doubts[i])
     else:
         chosen = [find(origin, names, key) for key in as_keys(features)]
         chosen = [i for i in chosen if i not in dropped]
@@ -185,6 +220,7 @@ def assemble(x: Cells, y: Cells, *, skip_incomplete: bool, numeric_label: bool) 
     elif y.missing is not None and y.missing.any():
         holes.append((y, y.missing[:, None]))
     found = [(cells, mask) for cells, mask in holes if mask is not None]
+    incomplete = None
     if found:
         incomplete = np.any([mask.any(axis=1) for _, mask in found], axis=0)
         if not skip_incomplete:
@@ -197,8 +233,27 @@ def assemble(x: Cells, y: Cells, *, skip_incomplete: bool, numeric_label: bool) 
                 f"{cells.origin.name}: every row is incomplete, most often in column "
                 f"{show(cells.names[int(mask.sum(axis=0).argmax())])}. Fill it in or leave it out."
             )
-        points, labels = points[~incomplete], labels[~incomplete]
-    return Stream(points, labels, tuple(x.names), y.names[0], len(x.values) - len(points))
+    exact = {row: point for row in x.rounded if (point := _exact(x, row))}
+    stream = Stream(points, labels, tuple(x.names), y.names[0], exact=exact)
+    if incomplete is None:
+        return stream
+    kept = np.flatnonzero(~incomplete)
+    return evolve(stream.take(kept), skipped=len(points) - len(kept), positions=kept)
+
+
+def _exact(x: Cells, row: int) -> Exact | None:
+    near = x.values[row].tolist()
+    given = [x.given(row, i) for i in range(len(near))]
+    if not (any(map(rounds, given)) and np.isfinite(near).all()):
+        return None
+    return Exact(c if rounds(c) else fast for c, fast in zip(given, near, strict=True))
+
+
+def beyond_whole_floats(values: NDArray[np.float64]) -> list[int]:
+    """The rows with a number so large that float64 skips whole numbers there."""
+    if not values.size or -(2.0**53) < values.min() <= values.max() < 2.0**53:
+        return []
+    return np.flatnonzero((np.abs(values) >= 2.0**53).any(axis=1)).tolist()
 
 
 def _holes(cells: Cells, values: NDArray[np.float64]) -> NDArray[np.bool_] | None:

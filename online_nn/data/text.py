@@ -1,7 +1,8 @@
 """Text tables. Polars reads a regular one; the csv module reads, or faults, all the others."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
@@ -14,7 +15,15 @@ from attrs import evolve, frozen
 from online_nn.data.arff import arff_layout, arff_rows
 from online_nn.data.cells import classes, decimal_mark, numbers
 from online_nn.data.layout import Dialect, Layout, is_preamble, split_rows, work_out
-from online_nn.data.stream import MAX_ROWS, Cells, Origin, check_size, show
+from online_nn.data.stream import (
+    MAX_ROWS,
+    Cells,
+    Origin,
+    beyond_whole_floats,
+    check_size,
+    listing,
+    show,
+)
 from online_nn.errors import InputError
 
 MAX_LINE = 2**22
@@ -40,6 +49,14 @@ class TextTable:
     def doubts(self) -> Mapping[int, str]:
         return self.layout.doubts
 
+    @property
+    def left_out(self) -> Mapping[int, str]:
+        return self.layout.left_out
+
+    @property
+    def nameless(self) -> Container[str]:
+        return self.layout.nameless
+
     def read(
         self, features: Sequence[int], label: int | None, numeric_label: bool
     ) -> tuple[Cells | None, Cells | None]:
@@ -51,20 +68,28 @@ class TextTable:
         last = len(columns) - 1
         if self.layout.separator == " " and last != label and last not in features:
             self._refuse_short_rows(origin, columns[last])
+        for i in self.layout.nominal.keys() & {*features, label}:
+            _check_declared(origin, columns[i], self.layout.nominal[i])
         mark = self.decimal or decimal_mark(
             origin, [columns[i] for i in numeric], self.layout.separator
         )
         convert = partial(numbers, origin, mark=mark, stated=self.decimal is not None)
         x = y = None
         if features:
-            values = [convert(columns[i], is_label=False) for i in features]
-            names = [self.names[i] for i in features]
-            x = Cells(origin, names, np.stack(values, 1), lambda row, i: columns[features[i]][row])
+            values = np.stack([convert(columns[i], is_label=False) for i in features], 1)
+            names, rounded = [self.names[i] for i in features], beyond_whole_floats(values)
+            written = self._columns(())[0] if rounded else columns
+
+            def given(row: int, i: int) -> object:
+                cell = written[features[i]][row]
+                return int(cell) if re.fullmatch(r"\s*[-+]?\d{16,300}\s*", str(cell)) else cell
+
+            x = Cells(origin, names, values, given, None, rounded)
         if label is not None and numeric_label:
             column = columns[label]
             y = Cells(origin, [column.name], convert(column, is_label=True), lambda r, _: column[r])
         elif label is not None:
-            y = classes(origin, columns[label])
+            y = classes(origin, columns[label], self.layout.is_arff)
         return x, y
 
     def _columns(self, numeric: Sequence[int]) -> tuple[list[pl.Series], Origin]:
@@ -180,6 +205,19 @@ class TextTable:
                 "--separator."
             )
         cells += [""] * (width - len(cells))
+
+
+def _check_declared(origin: Origin, column: pl.Series, declared: Sequence[str]) -> None:
+    if column.dtype == pl.String:
+        strays = ~column.str.strip_chars().is_in([*map(str.strip, declared), "?", ""])
+    else:
+        strays = ~column.is_in(pl.Series(declared).cast(pl.Float64, strict=False).to_list())
+    if strays.any():
+        row = strays.arg_true()[0]
+        raise InputError(
+            f"{origin.at(row, column.name)}: {show(column[row])} is not among the declared values "
+            f"({listing(declared)}). Fix it; if it is the last line, the file may be cut short."
+        )
 
 
 def text_table(

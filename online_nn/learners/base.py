@@ -6,6 +6,7 @@ from copy import deepcopy
 from typing import TYPE_CHECKING, Any, Protocol
 
 from online_nn.errors import InputError
+from online_nn.learners.randomized import Randomized, is_randomized
 from online_nn.neighbors.index import Index
 from online_nn.points import Point
 from online_nn.spaces import Space, VectorSpace
@@ -31,6 +32,8 @@ def started(learner: Any, space: Space, seed: Any) -> Learner:
     fresh = learner.start(space, seed) if hasattr(learner, "start") else deepcopy(learner)
     if hasattr(fresh, "learn_one") and not hasattr(fresh, "learn"):
         raise InputError("This looks like a River model: wrap it in online_nn.river.Rival.")
+    if is_randomized(fresh) and hasattr(fresh, "learn"):
+        return Randomized(fresh, seed)
     if not (hasattr(fresh, "predict") and hasattr(fresh, "learn")):
         raise InputError(f"A learner needs predict(x) and learn(x, y); {learner!r:.60} lacks them.")
     return fresh  # type: ignore[no-any-return]

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import pickle
 from collections import Counter
+from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
 from attrs import frozen
 
 from online_nn.learners.base import index_of
+from online_nn.learners.memory import Expiries
+from online_nn.learners.started import Forgetful
+from online_nn.neighbors.store import NEVER
 from online_nn.points import Point
 from online_nn.spaces import Space
+
+CAP = 2
 
 
 @frozen
@@ -23,38 +31,50 @@ class Capped:
         return RunningCapped(space)
 
 
-class RunningCapped:
+class RunningCapped(Forgetful):
     def __init__(self, space: Space) -> None:
-        self._space, self._index = space, index_of(space)
-        self._first: dict[Point, tuple[int, Any]] = {}
-        # The row and label of each distinct point; the index holds a position in this list.
-        self._stored: list[tuple[int, Any]] = []
+        super().__init__(space)
+        self._index = index_of(space)
+        self._first_rows: dict[Hashable, int] = {}
+        self._labels: dict[int, Any] = {}
         self._uses: Counter[int] = Counter()
-        self._rounds = self.size = 0
-        self.neighbor = -1
+        self.neighbor, self.size = -1, 0
 
-    def _nearest(self, point: Point) -> tuple[int, int]:
-        slot = int(self._index.nearest(point, 1)[0])
-        return slot, int(self._index.store.payload[slot])
+    def _nearest(self, point: Point) -> int:
+        return self._index.store.row(int(self._index.nearest(point, 1)[0]))
 
-    def predict(self, x: Point) -> Any:
-        point = self._space.point(x)
+    def _predict(self, point: Point) -> Any:
         if not self.size:
             return None
-        self.neighbor, label = self._first.get(point) or self._stored[self._nearest(point)[1]]
-        return label
+        seen = self._first_rows.get(_key(point))
+        self.neighbor = self._nearest(point) if seen is None else seen
+        return self._labels[self.neighbor]
 
-    def learn(self, x: Point, y: Any) -> None:
-        point, row = self._space.point(x), self._rounds
-        self._rounds += 1
-        if point in self._first:
+    def _learn(self, point: Point, y: Any) -> None:
+        row = self._index.store.rounds
+        if self._first_rows.setdefault(_key(point), row) != row:
+            self._index.add(point, 0.0, row + 1)
+            self._retire(row, row + 1)
             return
-        if self.size:
-            slot, position = self._nearest(point)
-            self._uses[position] += 1
-            if self._uses[position] == 2:
-                self._index.retire(slot)
+        used = self._nearest(point) if self.size else None
+        self._index.add(point, 0.0, NEVER)
+        self._labels[row], self.size = y, self.size + 1
+        if used is not None:
+            self._uses[used] += 1
+            if self._uses[used] == CAP:
+                self._retire(used, row + 1)
                 self.size -= 1
-        self._index.add(point, len(self._stored))
-        self._stored.append(self._first.setdefault(point, (row, y)))
-        self.size += 1
+
+    def _retire(self, row: int, now: int) -> None:
+        expiries = Expiries(np.array([row]), np.array([now]))
+        self._index.expire(*expiries)
+        if self.on_expiry:
+            self.on_expiry(expiries)
+
+
+def _key(point: Point) -> Hashable:
+    try:
+        hash(point)
+    except TypeError:
+        return pickle.dumps(point)
+    return point  # type: ignore[no-any-return]

@@ -14,6 +14,7 @@ from typing import Any
 from attrs import define, frozen
 
 from online_nn.errors import InputError, unknown
+from online_nn.learners.started import Started
 from online_nn.parameters import as_given, many, parameter
 from online_nn.points import Point
 from online_nn.spaces import Space, VectorSpace
@@ -95,18 +96,19 @@ class _Node:
         return self
 
 
-class RunningThreshold:
+class RunningThreshold(Started):
     def __init__(self, erm: ThresholdERM, space: Space) -> None:
-        self._erm, self._space = erm, space
+        super().__init__(space)
+        self._erm = erm
         self._root: _Node | None = None
         self._shuffle = Random(0)  # It shapes the treap, and decides no prediction.
         self.c: Any = math.inf
 
-    def predict(self, x: Point) -> Any:
-        return self._erm.classes[bool(self._space.point(x)[0] >= self.c)]
+    def _predict(self, point: Point) -> Any:
+        return self._erm.classes[bool(point[0] >= self.c)]
 
-    def learn(self, x: Point, y: Any) -> None:
-        self._root = self._added(self._root, self._space.point(x)[0], 2 * self._erm.inside(y) - 1)
+    def _learn(self, point: Point, y: Any) -> None:
+        self._root = self._added(self._root, point[0], 2 * self._erm.inside(y) - 1)
         self.c = self._root.c
 
     def _added(self, node: _Node | None, value: Any, gain: int) -> _Node:
@@ -142,18 +144,18 @@ class RectangleERM(_OfRegions):
         return RunningRectangle(self, space, self._dim(space))
 
 
-class RunningRectangle:
+class RunningRectangle(Started):
     def __init__(self, erm: RectangleERM, space: Space, dim: int) -> None:
-        self._erm, self._space = erm, space
+        super().__init__(space)
+        self._erm = erm
         self.low: list[Any] = [math.inf] * dim
         self.high: list[Any] = [-math.inf] * dim
 
-    def predict(self, x: Point) -> Any:
-        sides = zip(self.low, self._space.point(x), self.high, strict=True)
+    def _predict(self, point: Point) -> Any:
+        sides = zip(self.low, point, self.high, strict=True)
         return self._erm.classes[all(low <= c <= high for low, c, high in sides)]
 
-    def learn(self, x: Point, y: Any) -> None:
-        point = self._space.point(x)
+    def _learn(self, point: Point, y: Any) -> None:
         if self._erm.inside(y):
             self.low, self.high = list(map(min, self.low, point)), list(map(max, self.high, point))
 
@@ -206,16 +208,16 @@ class FiniteERM:
         return RunningFinite(targets, space)
 
 
-class RunningFinite:
+class RunningFinite(Started):
     def __init__(self, targets: list[Any], space: Space) -> None:
-        self._targets, self._space = targets, space
+        super().__init__(space)
+        self._targets = targets
         self.errors, self.best = [0] * len(targets), targets[0]
 
-    def predict(self, x: Point) -> Any:
-        return self.best.label(self._space.point(x))
+    def _predict(self, point: Point) -> Any:
+        return self.best.label(point)
 
-    def learn(self, x: Point, y: Any) -> None:
-        point = self._space.point(x)
+    def _learn(self, point: Point, y: Any) -> None:
         for i, target in enumerate(self._targets):
             self.errors[i] += bool(target.label(point) != y)
         self.best = self._targets[self.errors.index(min(self.errors))]

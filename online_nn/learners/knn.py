@@ -12,6 +12,7 @@ from online_nn.learners.schedule import K, k_at, read_k
 from online_nn.parameters import (
     Parameters,
     as_given,
+    checked,
     many,
     one_of,
     parameter,
@@ -72,6 +73,12 @@ class KNN(Parameters):
         size = len(self.classes or self.costs or ())
         if [len(row) for row in self.costs or ()] != [size] * size:
             raise InputError(f"costs must be {size} rows of {size} numbers, one for each class.")
+        costs = [cost for row in self.costs or () for cost in row if cost]
+        if costs and max(costs) > 10**15 * min(costs):
+            raise InputError(
+                "The largest cost is over 1e15 times the smallest, which a sum of the two would "
+                "lose. Bring them closer, or make the smallest 0."
+            )
 
     @property
     def ks(self) -> tuple[K, ...]:
@@ -109,6 +116,8 @@ class KNN(Parameters):
         """
         from online_nn.learners.running import RunningKNN
 
+        if isinstance(seed, int):
+            checked("seed", seed, whole(0, 2**128))
         return RunningKNN(
             self, space if isinstance(space, Space) else Cube(space or dim, metric), seed
         )

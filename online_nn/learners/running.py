@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from online_nn.compiled import every, spread
-from online_nn.learners.stepwise import NO_LENGTHS, StepwiseKNN
+from online_nn.learners.stepwise import NO_LENGTHS, NOTHING, StepwiseKNN
 from online_nn.neighbors.index import Index
 from online_nn.points import Floats, Ints
 
@@ -18,7 +18,6 @@ class Rounds(NamedTuple):
 
     outcome: Floats
     neighbor: Ints
-    size: Ints
     chosen: Ints | None = None
 
 
@@ -42,8 +41,10 @@ class RunningKNN(StepwiseKNN):
             # Rebuilding is then cheap beside the search, and a short block has few rows that a
             # query must skip. A schedule also asks for little more than it needs.
             most = min(most, max(self._store.rounds // 4, 2048))
-        bounded = self._memory or self._only_mistakes
-        return max(min(most, max(2**17, 4 * self.size)) if bounded else most, 1)
+        if self._memory or self._only_mistakes:
+            held = self.size if self._only_mistakes else min(self._store.rounds, self._capacity)
+            most = min(most, max(2**17, 4 * held))
+        return max(most, 1)
 
     def play_block(self, x: Floats, codes: Floats, delay: int) -> Rounds:
         """Predict and learn rows that do not depend on the predictions."""
@@ -51,6 +52,7 @@ class RunningKNN(StepwiseKNN):
         if self._only_mistakes:
             return self.play_tape(x, codes, codes, np.arange(1, len(x) + 1), None)
         self._check_classes(codes)
+        self._asked = NOTHING
         store, start, count = self._store, self._store.rounds, len(x)
         ks = self._ks(start - delay, count if self.votes else 1)
         k = self._most(ks, start + count)
@@ -63,7 +65,7 @@ class RunningKNN(StepwiseKNN):
                 lambda a, b: store.payload.take(slots[a:b], out=outcome[a:b], mode="wrap"),
                 every(2**18, count),
             )
-        return Rounds(outcome, store.rows(slots[:, 0]), self._sizes(start - delay, count))
+        return Rounds(outcome, store.rows(slots[:, 0]))
 
     def _vote_block(self, x: Floats, slots: Ints, ks: Ints, start: int) -> Floats:
         from online_nn.learners.vote import new_ballot, vote_block
@@ -108,6 +110,7 @@ class RunningKNN(StepwiseKNN):
         index, store, count = self.index, self._store, len(ends)
         assert isinstance(index, Index)
         self._check_classes(revealed)
+        self._asked = NOTHING
         index.tidy()
         first, start, dim = store.size, store.rounds, index.metric.dim
         tree = index.tree(first)
@@ -132,7 +135,7 @@ class RunningKNN(StepwiseKNN):
             np.zeros(2, np.int64),
             *outputs,
         )
-        side = 2 ** int(math.log2(min(self.size + count, 2**17)) / dim)
+        side = 2 ** int(math.log2(min(first + count, self._capacity + count, 2**17)) / dim)
         if margin is None or self.votes:
             margin = np.empty(0)
         else:
@@ -150,8 +153,6 @@ class RunningKNN(StepwiseKNN):
                 store.size = first + int(reel.cursor[ROUND])
                 tree.rebuild(store.size)
         store.size = first + count
-        before, sizes = self.size, self._sizes(start, count)
         if self._only_mistakes:
-            kept = store.expires[first : store.size] > 0
-            sizes, self.size = before + kept.cumsum() - kept, before + int(kept.sum())
-        return Rounds(reel.outcome, store.rows(reel.neighbor), sizes, reel.chosen)
+            self._announce(start + np.flatnonzero(store.expires[first : store.size] == 0))
+        return Rounds(reel.outcome, store.rows(reel.neighbor), reel.chosen)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from decimal import Decimal, localcontext
+from decimal import ROUND_HALF_EVEN, Context, Decimal, localcontext
 from fractions import Fraction
 from typing import Any
 
@@ -50,7 +50,7 @@ def k_at(k: K, rounds: Ints) -> Ints:
     ks = power.astype(np.int64)
     for i in np.flatnonzero(abs(power - np.rint(power)) < 1e-12 * power).tolist():
         # Too near a whole number for floats to say on which side it lies.
-        with localcontext(prec=120):
+        with localcontext(Context(120, ROUND_HALF_EVEN, traps=[])):
             near = round(power[i])
             room = (
                 Decimal(int(n[i])).ln() * exponent.numerator / exponent.denominator

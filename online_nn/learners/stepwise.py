@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from copy import deepcopy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,11 +12,13 @@ import numpy as np
 from online_nn.errors import InputError
 from online_nn.labels import Codebook
 from online_nn.learners.base import index_of
-from online_nn.learners.memory import Reservoir, Window
+from online_nn.learners.memory import Expiries, Reservoir, Timetable, Window
 from online_nn.learners.schedule import LOCAL, k_at
+from online_nn.learners.started import Forgetful
 from online_nn.neighbors.store import NEVER
+from online_nn.parameters import checked, whole
 from online_nn.points import Floats, Ints, Point
-from online_nn.spaces import Space
+from online_nn.spaces import Space, VectorSpace
 
 if TYPE_CHECKING:
     from online_nn.learners.knn import KNN
@@ -23,65 +26,93 @@ if TYPE_CHECKING:
 
 NOTHING = object()
 NO_LENGTHS = np.empty((0, 0))
+_MANY_LABELS = 1024
 
 
-class StepwiseKNN:
+class StepwiseKNN(Forgetful):
     def __init__(self, knn: KNN, space: Space, seed: Any) -> None:
-        self.knn, self.space = knn, space
+        super().__init__(space)
+        self.knn = knn
         self.codes = Codebook(knn.task == "regression")
         self.index = index_of(space, knn.window)
-        self.neighbor, self.size = -1, 0
+        self.neighbor = -1
         self.outcome = np.empty((1, len(knn.ks) + 2))
         self.votes = knn.k != 1 or bool(knn.costs)
         self._store, self._only_mistakes = self.index.store, knn.keep == "mistakes"
         self._capacity = knn.capacity or NEVER
-        self._memory: Window | Reservoir | None = Window(knn.window) if knn.window else None
+        self._memory = Timetable(Window(knn.window)) if knn.window else None
         if knn.reservoir:
-            self._memory = Reservoir(knn.reservoir, np.random.default_rng(seed))
+            self._memory = Timetable(Reservoir(knn.reservoir, np.random.default_rng(seed)))
         labels = knn.classes or range(len(knn.costs or ()))
         self._classes = [self.codes.encode(label) for label in labels]
         self._fixed = np.array([knn.ks]) if all(isinstance(k, int) for k in knn.ks) else None
+        # A point of R^d cannot change, so the answer to the last one is kept.
+        self._recalls = isinstance(space, VectorSpace)
         self._asked: Any = NOTHING
         self._answer = math.nan
         self._ballot: Ballot | None = None
         self._tallied = 0
+        self._prune_at = _MANY_LABELS
 
-    def predict(self, x: Point) -> Any:
-        """The label for x, or None while the memory is empty."""
-        code = self.predict_code(self.space.point(x))
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle holds the live rows, and nothing of those that are forgotten."""
+        with self._lock:
+            contents = self.index.contents()
+            return {
+                "start": (self.knn, self.space, 0),
+                "contents": contents,
+                "codes": self.codes.only([*self._classes, *contents.payload.tolist()]),
+                "_memory": deepcopy(self._memory),
+                "feature_names": self.feature_names,
+                "neighbor": self.neighbor,
+            }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        StepwiseKNN.__init__(self, *state.pop("start"))
+        self.index.restore(state.pop("contents"))
+        vars(self).update(state)
+
+    @property
+    def size(self) -> int:
+        """The number of rows in memory."""
+        with self._lock:
+            return len(self.index.live()) if self._store.mortal else self._store.size
+
+    def _predict(self, point: Point) -> Any:
+        code = self.predict_code(point)
         return self.codes.decode(code) if code == code else None
 
-    def learn(self, x: Point, y: Any) -> None:
-        self.learn_code(self.space.point(x), self.codes.encode(y))
+    def _learn(self, point: Point, y: Any) -> None:
+        self.learn_code(point, self.codes.encode(y))
+        if self.codes.count > self._prune_at:
+            live = self._store.payload[self.index.live()].tolist()
+            self.codes = self.codes.only([*self._classes, *live])
+            self._prune_at = self.codes.count + len(live) + _MANY_LABELS
 
     def neighbors(self, x: Point, k: int | None = None) -> list[int]:
         """The rows of the k nearest points in memory, nearest first."""
-        rounds = self._store.rounds
-        slots = self.index.nearest(
-            self.space.point(x), max(min(k or self.knn.k_at(rounds), rounds), 1)
-        )
-        return [self._store.row(slot) for slot in slots.tolist()]
+        with self._lock:
+            rounds = self._store.rounds
+            k = self.knn.k_at(rounds) if k is None else checked("k", k, whole(1))
+            slots = self.index.nearest(self._point(x), max(min(k, rounds), 1))
+            return [self._store.row(slot) for slot in slots.tolist()]
 
     def predict_proba(self, x: Point) -> dict[Any, float]:
         """Each label's share of the vote."""
         if self.codes.regression:
             raise InputError("Regression has no class probabilities.")
-        point = self.space.point(x)
-        self._vote(point, self._ks(self._store.rounds, 1))
-        ballot = self._vote(point, self.outcome[:, -1:].astype(np.int64))
-        self._asked = NOTHING
-        names, totals = ballot.names[: self._tallied], ballot.totals[: self._tallied]
-        return dict(
-            zip(
-                map(self.codes.decode, names.tolist()),
-                (totals / totals.sum()).tolist(),
-                strict=True,
-            )
-        )
+        with self._lock:
+            point = self._point(x)
+            self._vote(point, self._ks(self._store.rounds, 1))
+            ballot = self._vote(point, self.outcome[:, -1:].astype(np.int64))
+            self._asked = NOTHING
+            names, totals = ballot.names[: self._tallied], ballot.totals[: self._tallied]
+            labels = map(self.codes.decode, names.tolist())
+            return dict(zip(labels, (totals / totals.sum()).tolist(), strict=True))
 
     def predict_code(self, point: Point) -> float:
         """`predict` for a checked point, as a code; NaN while the memory is empty."""
-        if point is self._asked:
+        if point is self._asked and self._recalls:
             return self._answer
         store = self._store
         if self.votes:
@@ -99,11 +130,11 @@ class StepwiseKNN:
     def learn_code(self, point: Point, code: float) -> None:
         if self._classes:
             self._check_classes(np.array([code]))
-        expires = self._memory.expiry_of(self._store.rounds) if self._memory else NEVER
+        row = self._store.rounds
+        expires = self._memory.expiry(row, self._decided) if self._memory else NEVER
         if self._only_mistakes and self.predict_code(point) == code:
-            expires = 0
-        elif self.size < self._capacity:
-            self.size += 1
+            expires = row + 1
+            self._announce(np.array([row]))
         self._asked = NOTHING
         self.index.add(point, code, expires)
 
@@ -131,6 +162,7 @@ class StepwiseKNN:
         costs = [cost for row in knn.costs or () for cost in row]
         # Whole costs add up without rounding.
         unit = min(math.lcm(*(cost.denominator for cost in costs)), 2**53)
+        unit = unit if max(costs, default=0) * unit < 1e290 else 1
         table = np.array([float(cost * unit) for cost in costs]).reshape(size, size)
         return Rule(
             self.codes.regression,
@@ -157,9 +189,14 @@ class StepwiseKNN:
             )
 
     def _expiry(self, start: int, count: int) -> Ints | None:
-        return self._memory.expiry(np.arange(start, start + count)) if self._memory else None
+        return self._memory.expiries(start, start + count, self._decided) if self._memory else None
 
-    def _sizes(self, start: int, count: int) -> Ints:
-        self.size, self._asked = min(self._store.rounds, self._capacity), NOTHING
-        sizes = np.arange(start, start + count, dtype=np.int32)
-        return sizes.clip(0, self._capacity, out=sizes)
+    def _decided(self, expiries: Expiries) -> None:
+        if (added := expiries.rows < self._store.rounds).any():
+            self.index.expire(expiries.rows[added], expiries.rounds[added])
+        if self.on_expiry:
+            self.on_expiry(expiries)
+
+    def _announce(self, not_kept: Ints) -> None:
+        if self.on_expiry:
+            self.on_expiry(Expiries(not_kept, not_kept + 1))

@@ -34,6 +34,8 @@ from online_nn.neighbors.store import NEVER
 from online_nn.points import Floats, Ints
 
 _FEWEST = WIDTH // 4
+SMALL = 8 * WIDTH
+"""A tree of up to this many pages is rebuilt in place, by one thread."""
 # Columns of `todo`: order[start:stop] becomes the child at `up`, `depth` levels down.
 START, STOP, PLACE, LEVEL = range(4)
 
@@ -293,7 +295,7 @@ def insert(
             meta[node, BUDGET] -= 1
             if meta[node, BUDGET] < 0:
                 page, level = node, 0
-        if page == head[ROOT] and head[FREE] < len(pages.free) - 8 * WIDTH:
+        if page == head[ROOT] and head[FREE] < len(pages.free) - SMALL:
             return False  # The caller has threads.
         up, lane, leaf = meta[page, UP], meta[page, COUNT], meta[page, TWIN] == LEAF
         if leaf and lane < WIDTH:

@@ -21,7 +21,8 @@ class DeepIndex:
         self.points: dict[int, Exact] = {}
         # One entry for each distinct point: its place in the order, itself, and its rows.
         self._entries: list[tuple[tuple[Any, ...], Exact, list[int]]] = []
-        self._expiries: list[tuple[int, int]] = []
+        self.expiries: dict[int, int] = {}
+        self._due: list[tuple[int, int]] = []  # A heap of rounds, each with a row that expires.
         self._axis = int(metric.factors.argmax())
         self._finger = self._wasted = 0
         self._asked: Exact | None = None  # The point at `_finger`: it is often added next.
@@ -48,19 +49,22 @@ class DeepIndex:
         if at == len(self._entries) or self._entries[at][0] != place:
             self._entries.insert(at, (place, point, []))
         self._entries[at][2].append(row)
-        self.points[row] = point
-        if expires != NEVER:
-            heappush(self._expiries, (expires, row))
+        self.points[row], self.expiries[row] = point, NEVER
+        self.expire(row, expires)
 
-    def remove(self, row: int) -> None:
-        at = self._locate(self._place(self.points.pop(row)))
-        self._entries[at][2].remove(row)
-        if not self._entries[at][2]:
-            del self._entries[at]
+    def expire(self, row: int, expires: int) -> None:
+        if expires < self.expiries.get(row, 0):
+            self.expiries[row] = expires
+            heappush(self._due, (expires, row))
 
-    def expire(self, now: int) -> None:
-        while self._expiries and self._expiries[0][0] <= now:
-            self.remove(heappop(self._expiries)[1])
+    def drop_expired(self, now: int) -> None:
+        while self._due and self._due[0][0] <= now:
+            row = heappop(self._due)[1]
+            if self.expiries.pop(row, None) is not None:
+                at = self._locate(self._place(self.points.pop(row)))
+                self._entries[at][2].remove(row)
+                if not self._entries[at][2]:
+                    del self._entries[at]
 
     def nearest(self, point: Exact, k: int) -> list[int]:
         """The rows of the k nearest, nearest first."""
@@ -106,9 +110,10 @@ class DeepIndex:
                 below = bound(left := left - 1)
             else:
                 above = bound(right := right + 1)
-        self._wasted += max(right - left - 4 * k - 8, 0)
-        if self._wasted > 4 * len(entries):
-            self._turn(entries[left + 1][1], entries[right - 1][1])
+        if (wasted := right - left - 4 * k - 8) > 0:
+            self._wasted += wasted
+            if self._wasted > 4 * len(entries):
+                self._turn(entries[left + 1][1], entries[right - 1][1])
         return [row for _, row in ranked]
 
     def _turn(self, a: Exact, b: Exact) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 from online_nn.compiled import aside
 from online_nn.neighbors.line import nearest_earlier
 from online_nn.neighbors.metric import Metric
-from online_nn.neighbors.store import NEVER, Store
-from online_nn.points import Exact, Floats, Ints, Point, nearest_floats
+from online_nn.neighbors.store import NEVER, Contents, Store
+from online_nn.points import Exact, Floats, Ints, Point, nearest_floats, rounding
 
 if TYPE_CHECKING:
     from online_nn.neighbors.mixed import Mixed
@@ -28,14 +28,20 @@ class Index:
     def __init__(self, metric: Metric, window: int | None = None) -> None:
         self.metric, self.store = metric, Store(metric.dim)
         self.mixed: Mixed | None = None
+        self._window = window
         self._slab = max(2 * window, 32) if window else NEVER
         self._tree: Tree | None = None
-        self._tidy_at = 4096
         self._scan_until = 0
         # While all coordinates are integers below this, no key is ever rounded.
         factors = metric.factors
         self.whole = bool((factors == np.rint(factors)).all())
         self._largest_whole = 2.0**25 / math.sqrt(metric.dim) / max(factors.max(), 1)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Index, (self.metric, self._window), self.contents()
+
+    def __setstate__(self, contents: Contents) -> None:
+        self.restore(contents)
 
     def tree(self, now: int) -> Tree:
         if self._tree is None:
@@ -47,6 +53,11 @@ class Index:
     def _is_whole(self, point: tuple[float, ...]) -> bool:
         return all(c.is_integer() and abs(c) < self._largest_whole for c in point)
 
+    def _are_whole(self, x: Floats) -> bool:
+        if not self._is_whole(tuple(x[-1].tolist())):
+            return False
+        return bool((x == np.rint(x)).all() and max(x.max(), -x.min()) < self._largest_whole)
+
     def _mix(self) -> Mixed:
         if self.mixed is None:
             from online_nn.neighbors.mixed import Mixed
@@ -57,20 +68,21 @@ class Index:
     def tidy(self, delay: int = 0) -> None:
         """Drop expired rows once they may outnumber the others."""
         store = self.store
-        if store.size < self._tidy_at:
+        if store.size < store.tidy_at:
             return
         now = max(store.size - delay, 0)
-        if self.mixed:
-            self.mixed.deep.expire(now + store.dropped)
-        deep = [store.slot(row) for row in self.mixed.deep.points] if self.mixed else []
-        if store.mortal and np.count_nonzero(store.expires[:now] > now) + len(deep) < now // 2:
-            store.compact(now, deep)
+        if store.tidy(now, self._deep_rows(now)) is not None:
             self._tree = None
-        self._tidy_at = 2 * store.size + 4096
+
+    def _deep_rows(self, now: int) -> dict[int, Exact]:
+        if not self.mixed:
+            return {}
+        self.mixed.deep.drop_expired(now + self.store.dropped)
+        return self.mixed.deep.points
 
     def add(self, point: Point, payload: float, expires: int = NEVER) -> None:
         store = self.store
-        if store.size >= self._tidy_at:
+        if store.size >= store.tidy_at:
             self.tidy()
         if type(point) is Exact:
             if point.deep:
@@ -105,10 +117,7 @@ class Index:
         """
         store = self.store
         self.tidy(delay)
-        if self.whole:
-            self.whole = self._is_whole(tuple(x[-1].tolist())) and bool(
-                (x == np.rint(x)).all() and max(x.max(), -x.min()) < self._largest_whole
-            )
+        self.whole = self.whole and self._are_whole(x)
         first = store.size
         store.add(x, payload, expires)
         x, now, large = store.x[first : store.size], first - delay, 8 * len(x) > store.size
@@ -122,7 +131,9 @@ class Index:
             return scan(store, self.metric, self.whole, x, now, k)
         tree = self.tree(now)
         tree.catch_up(now)
-        kept = expires is None or bool(expires.all())
+        kept = expires is None or bool(
+            (store.expires[first : store.size] > np.arange(first, store.size) + 1).all()
+        )
         slots, _ = tree.search(x, now, 1, k, self.whole, own=kept and 64 * len(x) > store.size)
         if self.mixed:
             radius = self.lengths(x, np.ascontiguousarray(slots[:, -1:]))[:, 0]
@@ -167,13 +178,37 @@ class Index:
         ]
         exact = [self.metric.length(self.metric.key(Exact(point), other)) for other in others]
         unit = min((length for length in exact if length), default=1)
-        return np.array([float(min(length / unit, 1e300)) for length in exact])
+        return np.array([min(float(rounding().div(length, unit)), 1e300) for length in exact])
 
-    def retire(self, slot: int) -> None:
-        """Take a row out of all later searches."""
+    def expire(self, rows: Ints, rounds: Ints) -> None:
+        """Let rows that were added expire by these rounds at the latest."""
+        if self.mixed:
+            for row, last in zip(rows.tolist(), rounds.tolist(), strict=True):
+                self.mixed.deep.expire(row, last)
+        slots = self.store.expire(rows, rounds)
+        if self._tree:
+            self._tree.revise(slots)
+
+    def live(self) -> Ints:
+        """The slots of the rows that a search would now see."""
         store = self.store
-        if self.mixed and store.row(slot) in self.mixed.deep.points:
-            self.mixed.deep.remove(store.row(slot))
-        elif self._tree:
-            self._tree.retire(slot)
-        store.expires[slot], store.mortal = 0, True
+        deep = np.array([store.slot(row) for row in self._deep_rows(store.size)], np.int32)
+        return np.sort(np.concatenate([store.live(store.size), deep]))
+
+    def contents(self) -> Contents:
+        contents = self.store.contents(self.live())
+        if self.mixed:
+            for row, point in self.mixed.deep.points.items():
+                at = int(np.searchsorted(contents.rows, row))
+                contents.points.exact[at] = point
+                contents.expires[at] = self.mixed.deep.expiries[row]
+        return contents
+
+    def restore(self, contents: Contents) -> None:
+        """Fill an empty index."""
+        x = contents.points.x
+        self.store.restore(contents, x)
+        self.whole = self.whole and (not len(x) or self._are_whole(x))
+        for slot, point in sorted(contents.points.exact.items()):
+            self._mix().add(point, int(contents.rows[slot]), int(contents.expires[slot]))
+            self.store.expires[slot], self.store.mortal = 0, True

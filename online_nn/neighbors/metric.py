@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from online_nn.points import Floats, Point
+from online_nn.points import Floats, Point, rounding
 
 NORMS = ("euclidean", "manhattan", "chebyshev")
 EUCLIDEAN, MANHATTAN, CHEBYSHEV = range(3)
@@ -74,6 +74,6 @@ class Metric:
 
     def length(self, key: Any) -> Any:
         """The distance that an exact key stands for, as an `mpfr`, which does not underflow."""
-        import gmpy2
-
-        return (gmpy2.sqrt(key) if self.name == "euclidean" else gmpy2.mpfr(key)) / self.unit
+        context = rounding()
+        scaled = context.sqrt(key) if self.name == "euclidean" else context.mul(key, 1.0)
+        return context.div(scaled, self.unit)

@@ -59,7 +59,7 @@ class Mixed:
     def settle(self, point: Exact, tree: Tree, now: int, k: int) -> list[int]:
         """The k nearest rows of both kinds. Floats are taken in order until none can matter."""
         store, metric = tree.store, self.metric
-        self.deep.expire(now + store.dropped)
+        self.deep.drop_expired(now + store.dropped)
 
         @cache
         def rank(row: int) -> tuple[Any, int]:

@@ -1,13 +1,25 @@
 """The rows that an index holds."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from online_nn.points import Array, Floats, Ints, row_writer
+from online_nn.points import Array, Block, Floats, Ints, row_writer
 
 NEVER = 2**31 - 1
 """The expiry of a row that stays for good."""
+_FEW = 4096
+
+
+class Contents(NamedTuple):
+    """The live rows of an index, after this many were added."""
+
+    rounds: int
+    rows: Ints
+    points: Block
+    payload: Floats
+    expires: Ints
 
 
 def grown(array: Array, used: int, size: int) -> Array:
@@ -24,22 +36,16 @@ class Store:
     """
 
     def __init__(self, dim: int) -> None:
-        self.use(np.empty((64, dim)), np.empty(64), np.empty(64, np.int32))
+        self.use(np.empty((8, dim)), np.empty(8), np.empty(8, np.int32))
         self.size = self.dropped = 0
         self.mortal = False
         self._kept: Ints = np.empty(0, np.int32)
+        self.tidy_at = _FEW
 
     def use(self, x: Floats, payload: Floats, expires: Ints) -> None:
         """Keep the rows in these arrays, which are contiguous and of one length."""
         self.x, self.payload, self.expires = x, payload, expires
         self._put_x = row_writer(x)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_put_x": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.use(self.x, self.payload, self.expires)
 
     @property
     def rounds(self) -> int:
@@ -77,18 +83,51 @@ class Store:
             return slots
         return slots[self.expires[: self.size] > np.maximum(slots + 1, now)]
 
-    def compact(self, now: int, spared: list[int]) -> None:
-        """Drop the rows that expired by `now`, but for the spared slots. Every slot changes."""
-        stays = self.expires[:now] > now
-        stays[spared] = True
-        old = np.flatnonzero(stays)
-        keep = np.concatenate([old, np.arange(now, self.size)])
-        self._kept = self.rows(old)
+    def tidy(self, now: int, spared: Iterable[int] = ()) -> Ints | None:
+        """Drop the rows that expired by `now` if they outnumber the others, but for spared rows.
+
+        Then every slot changes, and the result lists the old slots of those that remain.
+        """
+        keep = None
+        if self.mortal:
+            stays = self.expires[:now] > now
+            stays[[self.slot(row) for row in spared]] = True
+            if np.count_nonzero(stays) < now // 2:
+                old = np.flatnonzero(stays)
+                keep = np.concatenate([old, np.arange(now, self.size)])
+                self._kept = self.rows(old)
+                self._compact(keep)
+        self.tidy_at = 2 * self.size + _FEW
+        return keep
+
+    def _compact(self, keep: Ints) -> None:
         gone, self.size = self.size - len(keep), len(keep)
         for array in (self.x, self.payload, self.expires):
             array[: self.size] = array[keep]
         self.expires[: self.size] = np.maximum(self.expires[: self.size] - gone, 0)
         self.dropped += gone
+
+    def expire(self, rows: Ints, rounds: Ints) -> Ints:
+        """Let rows expire by these rounds at the latest. Return the slots that this changes."""
+        slots = np.searchsorted(self._kept, rows)
+        slots = np.where(rows - self.dropped >= len(self._kept), rows - self.dropped, slots)
+        times = np.maximum(rounds - self.dropped, 0)
+        held = self.rows(slots) == rows
+        held[held] = times[held] < self.expires[slots[held]]
+        self.expires[slots[held]], self.mortal = times[held], True
+        return slots.compress(held)
+
+    def contents(self, slots: Ints) -> Contents:
+        expires = self.expires[slots].astype(np.int64) + self.dropped
+        return Contents(
+            self.rounds, self.rows(slots), Block(self.x[slots]), self.payload[slots], expires
+        )
+
+    def restore(self, contents: Contents, x: Floats) -> None:
+        """Fill an empty store."""
+        self.dropped, self._kept = contents.rounds - len(x), contents.rows
+        self.add(x, contents.payload, contents.expires)
+        self.mortal = bool(self.dropped or (contents.expires < NEVER).any())
 
     def row(self, slot: int) -> int:
         return int(self._kept[slot]) if slot < len(self._kept) else slot + self.dropped

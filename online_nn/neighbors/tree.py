@@ -1,12 +1,12 @@
 """The growing tree: the one engine that serves blocks, tapes and single rounds."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from online_nn.compiled import aside, bound, every, kernel, spread, threads
 from online_nn.neighbors.build import (
+    SMALL,
     START,
     STOP,
     Site,
@@ -60,6 +60,29 @@ def _ask(
     return search(pages, x, ruler, work, work.points[0], now, k, pages.head[ROOT])[0]
 
 
+@kernel
+def _revise(pages: Pages, x: Floats, expires: Ints, slots: Ints, stack: Ints) -> None:
+    """Copy these slots' expiries into their leaves. Those of the boxes above remain bounds."""
+    box, tags, meta = pages.box, pages.tags, pages.meta
+    for slot in slots:
+        stack[0, 0], depth = pages.head[ROOT], 1
+        while depth:
+            depth -= 1
+            page = stack[depth, 0]
+            twin = meta[page, TWIN]
+            for lane in range(meta[page, COUNT]):
+                if twin == LEAF:
+                    if tags[page, SLOT, lane] == slot:
+                        tags[page, EXPIRES, lane], depth = expires[slot], 0
+                    continue
+                holds = tags[page, SLOT, lane] <= slot
+                for axis in range(x.shape[1]):
+                    holds &= box[page, axis, lane] <= x[slot, axis] <= box[twin, axis, lane]
+                if holds:
+                    stack[depth, 0] = tags[twin, CHILD, lane]
+                    depth += 1
+
+
 class Tree:
     """An index of a store's slots, brought up to date when it is asked."""
 
@@ -67,21 +90,19 @@ class Tree:
         self.store, self.metric, self.slab = store, metric, slab
         self.rebuild(now)
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A copy must not search with what `_bind` tied to this tree's arrays."""
-        return vars(self) | {"_k": 0, "_asks": [], "_put": None}
-
     def rebuild(self, now: int) -> None:
         store, dim, weights = self.store, self.metric.dim, self.metric.factors
         order = store.live(now)
         size = len(order)
         self._k, self._asks = 0, list[Callable[..., int]]()
         self.pages = new_pages(1, dim)  # Let the old pages go first.
-        pages = self.pages = new_pages(pages_for(size + 2048) + 8 * WIDTH, dim)
+        large = size * dim > 20_000 and size > SMALL * 4
+        # Room to grow, so that rebuilds are rare; but a page is large in many dimensions.
+        spare = min(2048, max(2**17 // dim, size, WIDTH))
+        pages = self.pages = new_pages(pages_for(size + spare) + SMALL * (large or dim < 64), dim)
         pages.head[[SIZE, SLAB]] = store.size, self.slab
         site = new_site(order, dim)
         site.todo[0] = 0, size, -1, 0
-        large = size * dim > 20_000
         arguments = pages, store.x, store.expires, weights
         jobs, free = aside(lambda: build(*arguments, site, 1, len(pages.free), large), size)
         left = pages.free[:free]
@@ -172,15 +193,8 @@ class Tree:
         share = max(2**16 // (dim * (k + 3) // 4), 64)
         return out, sum(spread(run, every(share * items // len(queries), items)))
 
-    def retire(self, slot: int) -> None:
-        """Hide a slot from all later searches."""
-        box, tags, meta, point = *self.pages[:3], self.store.x[slot, :, None]
-        nodes = [int(self.pages.head[ROOT])]
-        while nodes:
-            page = nodes.pop()
-            twin, used = meta[page, TWIN], slice(meta[page, COUNT])
-            if twin == LEAF:
-                tags[page, EXPIRES, tags[page, SLOT] == slot] = 0
-            else:
-                holds = (box[page, :, used] <= point) & (point <= box[twin, :, used])
-                nodes += tags[twin, CHILD, used][holds.all(axis=0)].tolist()
+    def revise(self, slots: Ints) -> None:
+        """Take note that these slots now expire sooner."""
+        store, pages = self.store, self.pages
+        indexed = slots[slots < pages.head[SIZE]].astype(np.int64)
+        _revise(pages, store.x, store.expires, indexed, self.site.todo)

@@ -52,7 +52,9 @@ class VectorSpace(Space):
     def __attrs_post_init__(self) -> None:
         if self.weights and len(self.weights) != self.dim:
             raise InputError(f"There are {len(self.weights)} weights for {self.dim} coordinates.")
-        if self.weights and not any(map(float, self.weights)):
+        if any(weight and not float(weight) for weight in self.weights or ()):
+            raise InputError("A weight is 0, or else at least 1e-300.")
+        if self.weights and not any(self.weights):
             raise InputError("At least one weight must be above 0.")
 
     @cached_property

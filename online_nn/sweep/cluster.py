@@ -7,11 +7,11 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from hashlib import sha256
-from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from time import monotonic
+from types import FunctionType
 from typing import Any
 from uuid import uuid4
 
@@ -20,6 +20,7 @@ from attrs import evolve
 from online_nn.errors import InputError
 from online_nn.sweep.job import Job, Outcome, Task
 from online_nn.sweep.worker import Crew, Died
+from online_nn.versions import versions
 
 try:
     import distributed
@@ -42,17 +43,35 @@ class Cluster:
         self._borrowed = isinstance(scheduler, _dask.Client)
         self._client = scheduler if self._borrowed else _connect(scheduler)
         self._threads, self._asked, self._told = 0, -1e9, False
+        self._inspected: set[str] = set()
+        try:
+            own = {"online-nn": versions()["online-nn"]}
+            _require("The scheduler", self._client.run_on_scheduler(_probe()), own)
+        except InputError:
+            if not self._borrowed:
+                self._client.close()
+            raise
 
     @property
     def width(self) -> int:
         """Twice the threads, so that none waits for the network. Workers may come and go."""
         if monotonic() > self._asked + 1:
             self._check()
-            self._threads, self._asked = sum(self._client.nthreads().values()), monotonic()
+            threads = self._client.nthreads()
+            self._inspect(threads.keys() - self._inspected)
+            self._threads, self._asked = sum(threads.values()), monotonic()
         if not (self._threads or self._told):
             self._told = True
             print("The scheduler has no workers yet. Waiting for one.", file=sys.stderr)
         return 2 * self._threads
+
+    def _inspect(self, workers: set[str]) -> None:
+        """A worker that cannot import a task crashes and restarts, and says nothing to us."""
+        with suppress(OSError, KeyError):  # It has left already.
+            found = self._client.run(_probe(), workers=list(workers)) if workers else {}
+            for address, installed in found.items():
+                _require(f"The worker {address}", installed, versions())
+            self._inspected |= workers
 
     def _check(self) -> None:
         if self._client.status != "running":
@@ -77,7 +96,7 @@ class Cluster:
         # The worker at this address lacks the job. If it has died since, another will ask.
         with suppress(OSError, KeyError):
             if not self._client.run(_has, self._token, workers=[reply])[reply]:
-                load = self._token, self._job, self._contents, version("online-nn")
+                load = self._token, self._job, self._contents
                 if problem := self._client.run(_receive, *load, workers=[reply])[reply]:
                     raise InputError(f"The worker {reply} {problem}.")
         return []
@@ -88,6 +107,28 @@ class Cluster:
                 self._client.run(_dismiss, self._token, on_error="ignore")
         if not self._borrowed:
             self._client.close()
+
+
+def _probe() -> Callable[[], dict[str, str]]:
+    """A function that travels by value, and so runs where online-nn is missing."""
+    names = list(versions())
+
+    def installed() -> dict[str, str]:
+        import importlib.metadata
+        import importlib.util
+
+        found = [name for name in names if importlib.util.find_spec(name.replace("-", "_"))]
+        return {name: importlib.metadata.version(name) for name in found}
+
+    # With no globals, as those of this module would be looked up by its name.
+    return FunctionType(installed.__code__, {}, closure=installed.__closure__)
+
+
+def _require(who: str, installed: dict[str, str], wanted: dict[str, str]) -> None:
+    for name, release in wanted.items():
+        if installed.get(name) != release:
+            has = f"{name} {installed[name]}" if name in installed else f"no {name}"
+            raise InputError(f"{who} has {has}. Install {name} {release} there, as here.")
 
 
 def _connect(scheduler: Any) -> Any:
@@ -135,11 +176,7 @@ def _has(token: str) -> bool:
     return token in _GUESTS
 
 
-def _receive(
-    token: str, job: Job, contents: dict[str, bytes], release: str, dask_worker: Any
-) -> str:
-    if (own := version("online-nn")) != release:
-        return f"has online-nn {own}. Install {release} there, as here"
+def _receive(token: str, job: Job, contents: dict[str, bytes], dask_worker: Any) -> str:
     try:
         guest = _GUESTS[token] = _Guest(job, contents, dask_worker.local_directory)
     except OSError as error:

@@ -138,6 +138,8 @@ def _by_value(table: str, kind: str) -> tuple[bytes, bytes, set[str]]:
                 modules.add(thing.__module__ or "")
             elif isinstance(thing, CodeType):  # Less its file and lines.
                 return thing.co_code, thing.co_consts, thing.co_names
+            elif isinstance(thing, dict) and "__firstlineno__" in thing:
+                return [item for item in thing.items() if item[0] != "__firstlineno__"]
             elif isinstance(thing, set | frozenset):
                 return sorted(thing, key=repr)
             elif isinstance(thing, str):  # As bytes, which are never shared between equal texts.

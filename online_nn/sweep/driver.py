@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -19,14 +20,18 @@ from online_nn.parameters import checked, whole
 from online_nn.scenario import Scenario, Table
 from online_nn.sweep.grid import Grid, canonical
 from online_nn.sweep.job import Failure, Job, Outcome, Task
-from online_nn.sweep.ledger import Ledger, manifest, opened
+from online_nn.sweep.ledger import AGAIN, Ledger, opened
+from online_nn.sweep.manifest import Manifest
 from online_nn.sweep.table import preload, publish, tabulate
 from online_nn.sweep.worker import Crew, Died
+from online_nn.writing import protecting_inputs
 
 if TYPE_CHECKING:
     import polars as pl
 
-_BATCH, _LIVES = 512, 3
+_BATCH, _LIVES, _SPOT_CHECKS = 512, 3, 3
+Row = tuple[str, int, dict[str, Any]]
+"""A cell's values, a trial and its figures."""
 
 
 @frozen
@@ -107,27 +112,70 @@ def run_sweep(
     if scheduler is not None and workers is not None:
         raise InputError("--workers is for this machine, and --scheduler has its own. Give one.")
     count = cores() if workers is None else checked("workers", workers, whole(1, 1024))
-    plan, folder = Grid.open(scenario, grid or {}, overrides or {}), Path(out)
-    job = Job.of(plan)
-    plan.check()
-    notes = manifest(job)
-    with opened(folder, notes, overwrite) as ledger:
-        waiting = deque(_unfinished(plan, ledger))
-        runs, failed = plan.runs, {}
-        resumed = runs - len(waiting)
-        if waiting:
-            with closing(_pool(job, count, scheduler)) as pool:
-                failed = _drive(
-                    pool, plan, ledger, waiting, lambda n: progress and progress(resumed + n, runs)
-                )
-        table = tabulate(plan, ledger, (cell for cell in range(plan.cells) if cell not in failed))
-        if len(table):
-            publish(table, plan, folder, notes)
+    with protecting_inputs():
+        plan, folder = Grid.open(scenario, grid or {}, overrides or {}), Path(out)
+        job = Job.of(plan)
+        plan.check()
+        with opened(folder, overwrite) as ledger, ExitStack() as stack:
+            pool = cache(lambda: stack.enter_context(closing(_pool(job, count, scheduler))))
+            waiting = deque(_unfinished(plan, ledger))
+            runs, failed = plan.runs, {}
+            done = resumed = runs - len(waiting)
+            manifest = _admit(ledger, Manifest.of(job), bool(waiting), plan, pool, folder)
+
+            def file(rows: list[Row]) -> None:
+                nonlocal done
+                ledger.add(rows)
+                done += len(rows)
+                if progress:
+                    progress(done, runs)
+
+            if waiting:
+                failed = _drive(pool(), plan, waiting, file)
+            stack.close()
+            table = tabulate(plan, ledger, (c for c in range(plan.cells) if c not in failed))
+            if len(table):
+                publish(table, plan, folder, manifest)
+            if not failed:
+                ledger.drop_replaced()
     failures = {plan.title(cell): failed[cell] for cell in sorted(failed)}
     results = Results(table, list(plan.axes), plan.cells, resumed, failures)
     if failures:
         raise SweepError(results)
     return results
+
+
+def _admit(
+    ledger: Ledger, new: Manifest, adds: bool, grid: Grid, pool: Callable[[], Pool], folder: Path
+) -> Manifest:
+    """Refuse to mix this sweep with another in the ledger. Return the manifest of them both."""
+    if old := ledger.manifest:
+        cells = {cell for cell, _ in ledger.finished()}
+        change = next(old.changes(new, cells, code=ledger.format > 1), None)
+        if not (change or adds) and old.inputs == new.inputs:
+            return old
+        if ledger.format == 1:
+            change = change or _played_otherwise(ledger, grid, pool())
+        elif differing := [name for name, v in old.versions.items() if new.versions[name] != v]:
+            made = ", ".join(f"{name} {old.versions[name]}" for name in differing)
+            change = change or f"its trials were drawn with {made}, and another version may differ"
+        if change:
+            raise InputError(f"{folder} holds another sweep: {change}. {AGAIN}")
+    ledger.begin(new)
+    return new
+
+
+def _played_otherwise(ledger: Ledger, grid: Grid, pool: Pool) -> str | None:
+    """Format 1 does not say what drew its trials, so the first of each cell are played again."""
+    tasks, stored, again = deque[Task](), {}, list[Row]()
+    for cell in range(grid.cells):
+        for figures in ledger.figures(key := canonical(grid.values(cell)))[:_SPOT_CHECKS]:
+            tasks.append((cell, trial := figures.pop("trial")))
+            stored[key, trial] = canonical(figures)
+    _drive(pool, grid, tasks, again.extend)
+    now = {(key, trial): canonical(figures) for key, trial, figures in again}
+    odd = next((task for task in stored if now.get(task) != stored[task]), None)
+    return odd and f"trial {odd[1]} of {odd[0]} now plays out differently"
 
 
 def _unfinished(grid: Grid, ledger: Ledger) -> Iterator[Task]:
@@ -146,7 +194,7 @@ def _pool(job: Job, workers: int, scheduler: Any) -> Pool:
 
 
 def _drive(
-    pool: Pool, grid: Grid, ledger: Ledger, waiting: deque[Task], report: Callable[[int], object]
+    pool: Pool, grid: Grid, waiting: deque[Task], file: Callable[[list[Row]], None]
 ) -> dict[int, Failure]:
     """Play every task, and return the failures by cell.
 
@@ -157,7 +205,7 @@ def _drive(
     deaths: Counter[Task] = Counter()
     out: dict[Any, list[Task]] = {}
     arrived: SimpleQueue[Any] = SimpleQueue()
-    done, loading = 0, Thread(target=preload)
+    loading = Thread(target=preload)
     while waiting or out:
         width = pool.width
         while waiting and len(out) < width:
@@ -172,7 +220,7 @@ def _drive(
         try:
             batch = out.pop(future := arrived.get(timeout=0.25))
         except Empty:
-            report(done)
+            file([])
             continue
         try:
             outcomes = pool.outcomes(future)
@@ -189,9 +237,9 @@ def _drive(
                 )
             else:
                 rows.append((canonical(grid.values(cell)), trial, outcome))
-        ledger.add(rows)
-        report(done := done + len(rows))
+        file(rows)
         if not loading.ident:
             loading.start()
-    loading.join()
+    if loading.ident:
+        loading.join()
     return failed

@@ -16,6 +16,7 @@ from online_nn.errors import InputError, RoundError
 from online_nn.scenario import Scenario, beside
 from online_nn.sweep.code import Code
 from online_nn.sweep.grid import Grid
+from online_nn.writing import note_input
 
 Task = tuple[int, int]
 """A cell and a trial."""
@@ -40,6 +41,7 @@ Outcome = dict[str, Any] | Failure
 
 def digest_of(path: str) -> str:
     with open(path, "rb") as file:
+        note_input(file)
         return file_digest(file, "sha256").hexdigest()
 
 

@@ -9,10 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from attrs import asdict
+
 from online_nn.kinds import phrase
 from online_nn.parameters import number
 from online_nn.sweep.grid import Grid, canonical
 from online_nn.sweep.ledger import FORMAT, PLOT, RESULTS, Ledger
+from online_nn.sweep.manifest import Manifest
 from online_nn.writing import whole_file
 
 if TYPE_CHECKING:
@@ -62,17 +65,16 @@ def tabulate(grid: Grid, ledger: Ledger, cells: Iterable[int]) -> pl.DataFrame:
     return pl.DataFrame(rows, infer_schema_length=None)
 
 
-def publish(table: pl.DataFrame, grid: Grid, folder: Path, manifest: dict[str, Any]) -> None:
+def publish(table: pl.DataFrame, grid: Grid, folder: Path, manifest: Manifest) -> None:
     from online_nn.viz.figure import render
     from online_nn.viz.sweep import plot_sweep
 
-    file, notes = io.BytesIO(), {"format": FORMAT} | manifest
+    file, notes = io.BytesIO(), {"format": FORMAT} | asdict(manifest)
     table.write_parquet(file, metadata={"online-nn": json.dumps(notes)})
     _replace(folder / RESULTS, file.getvalue())
     _replace(folder / PLOT, render(plot_sweep(table, list(grid.axes), title=grid.name), "png", 150))
 
 
 def _replace(path: Path, content: bytes) -> None:
-    """The folder is locked, so one name does for drafts, and killed sweeps leave no pile."""
-    with whole_file(path, ".draft") as draft:
+    with whole_file(path) as draft:
         draft.write_bytes(content)

@@ -16,6 +16,7 @@ from online_nn.targets.base import Boundary, Crossing, coordinates
 from online_nn.targets.formula import Formula
 
 HALF = Fraction(1, 2)
+_TINY = 1e-100  # A formula with a smaller scale underflows in floats.
 
 
 def _along(axis: int, b: tuple[Fraction, ...], reach: Fraction = HALF) -> Crossing | None:
@@ -78,8 +79,9 @@ class Halfspace(Formula):
         b = tuple(t if w > 0 else 1 - t for w in normal)
         return _along(max(range(dim), key=lambda i: abs(normal[i])), b)
 
-    def clearance(self, x: Floats) -> Floats:
-        return np.abs(self.levels(x)) / math.hypot(*self.constants(x.shape[1])[0])
+    def clearance(self, x: Floats) -> Floats | None:
+        steepness = math.hypot(*self.constants(x.shape[1])[0])
+        return np.abs(self.levels(x)) / steepness if steepness > _TINY else None
 
 
 @parametrized
@@ -117,7 +119,9 @@ class Ball(Formula):
                 return crossing
         return None
 
-    def clearance(self, x: Floats) -> Floats:
+    def clearance(self, x: Floats) -> Floats | None:
+        if self.radius < _TINY:
+            return None
         # |r - ‖x - c‖| = |level| / (r + ‖x - c‖), and the root is bounded by a mean, for speed.
         radius, level = float(self.radius), self.levels(x)
         return np.abs(level) / (2 * radius - level / (2 * radius)) - radius * 1e-12

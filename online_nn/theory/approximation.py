@@ -1,4 +1,4 @@
-"""Theorem 8: relabeling a set of small measure makes a target's boundary negligible."""
+"""Dasgupta and So, Proposition 13: relabeling a small set makes a boundary negligible."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from attrs import field, frozen
 
 from online_nn.errors import InputError
 from online_nn.labels import Codebook
-from online_nn.parameters import checked, whole, within
+from online_nn.parameters import checked, significance, whole
 from online_nn.points import Array, Block, Floats, Ints, Point
 from online_nn.runs import as_target
 from online_nn.spaces import Cube, Space, Sphere
@@ -69,14 +69,14 @@ def approximate(
 ) -> Approximation:
     """Give each dyadic cell the label that is commonest in it, among draws from ν."""
     target, depth = as_target(target), checked("depth", depth, whole(0, MOST_BITS))
-    space, error = target.space_for(space), float(checked("level", level, within("(0, 1)"))) / 2
+    space, error = target.space_for(space), checked("level", level, significance) / 2
     if not isinstance(space, Cube | Sphere):
         raise InputError(
-            "Theorem 8 needs a doubling space, and its cells are built for a cube or a sphere, "
+            "The approximation needs a doubling space. Its cells are built for a cube or a sphere, "
             f"not for {type(space).__name__}."
         )
     if target.task != "classification":
-        raise InputError("Theorem 8 is about classes, and this target is real-valued.")
+        raise InputError("This approximation is about classes, and this target is real-valued.")
     if depth * space.dim > MOST_BITS:
         raise InputError(
             f"Depth {depth} in {space.dim} dimensions makes over 2^{MOST_BITS} cells. "
@@ -102,7 +102,7 @@ def approximate(
 
 @frozen
 class Disagreement:
-    """The proof of Theorem 5 on one run, as running shares of the scored rounds."""
+    """The proof of universal consistency on one run, as running shares of the scored rounds."""
 
     hits: Occupancy
     """Of the region where η and η′ disagree."""

@@ -12,7 +12,7 @@ from attrs import asdict, evolve, frozen
 
 from online_nn.errors import InputError, unknown
 from online_nn.loop import Game
-from online_nn.parameters import checked, many, whole, within
+from online_nn.parameters import checked, many, significance, whole, within
 from online_nn.points import Block, Floats
 from online_nn.processes import Domination
 from online_nn.runs import new_game
@@ -141,7 +141,9 @@ class ProcessAudit:
     def __str__(self) -> str:
         averaged, redrawn = self.time_average, self.given_past
         trials = f"{averaged.curve.count:,} independent trials of {self.steps:,} rounds"
-        slack = f", with a slack of {self.slack:.3g}" * bool(self.slack)
+        slack = f", with a slack of {self.slack:.3g}" if self.slack else ""
+        if self.slack >= 1 and averaged.allowed:
+            slack = ".\n  No finite run refutes a limit. To test one, declare slack(steps) below 1"
         draws = f"{redrawn.curve.count:,} draws from each of {len(self.rounds)} frozen pasts"
         lines = [f"{self.name}: {self.result}", f"  Claim: {self.claim}."]
         if averaged.allowed:
@@ -172,7 +174,7 @@ def audit(
     the time averages, and `draws` each of the `rounds` that is redrawn. For a recorded stream,
     `trials` is the number of shuffles. `steps` defaults to as many as take seconds.
     """
-    level = float(checked("level", level, within("[1e-12, 0.5]")))
+    level = checked("level", level, significance)
     steps, trials, draws, seed = (
         None if value is None else checked(name, value, whole(*limits))
         for name, value, *limits in (
@@ -233,8 +235,10 @@ def _audit_process(
             raise unknown("domination", str(name), list(Domination))
         each_round = kind is None or kind.within(Domination.UNIFORM)
         claim = f"{kind or 'no class'}, {'at its declared rate' if rate else 'with no rate'}"
-    slack = getattr(process, "slack", 0)
-    slack = float(slack(steps) if callable(slack) else slack)
+    slack = getattr(process, "slack", None)
+    slack = slack(steps) if callable(slack) else slack
+    # A rate that holds in each round needs no slack. One for the limit alone may need any.
+    slack = float(slack if slack is not None else 0 if each_round else 1)
     wrong, closeness = np.zeros(steps + 1), np.zeros(steps + 1)
 
     def runs() -> Iterator[Block]:

@@ -126,29 +126,28 @@ def audit_stream(
     if not isinstance(space, Cube):
         raise InputError("Recorded data lies in R^d: its [space] takes metric and weights alone.")
     if scenario.data:
-        stream, timing = scenario.data.stream(task), dict(scenario.data.timing)
+        stream, timing = scenario.data.pairs(task), dict(scenario.data.timing)
     elif given:
         stream, timing = as_stream(*given, numeric_label=task == "regression"), {}
     else:
         raise InputError("The scenario has neither a process nor data to audit.")
     shuffles = _enough(shuffles, level)
-    # A row stays with the label that it is to predict.
-    horizon = timing.pop("horizon", 0)
-    timing["delay"] = timing.get("delay", 0) + max(horizon - 1, 0)
-    dim, all_rows = stream.points.shape[1], max(len(stream.labels) - horizon, 0)
-    quick = max(min(40_000 // dim, 10_000), 1000) + timing["delay"] + timing.get("warmup", 100)
+    dim, all_rows = stream.points.shape[1], len(stream.labels)
+    quick = (
+        max(min(40_000 // dim, 10_000), 1000) + timing.get("delay", 0) + timing.get("warmup", 100)
+    )
     rows = min(all_rows, steps + 1 if steps else min(quick, (scenario.steps or quick) + 1))
-    x, y = stream.points[:rows], stream.labels[horizon:][:rows]
+    stream = stream.head(rows)
     timing |= {"metric": space.metric, "weights": space.weights, "seed": scenario.seed}
 
     def scores(order: Ints) -> list[float]:
-        trace = replay(x[order], y[order], scenario.learner, **timing)
+        trace = replay(stream.take(order), None, scenario.learner, **timing)
         distance = trace.distance[trace.neighbor >= 0]
         return [float(trace.loss.sum() / trace.steps), float((distance / len(distance)).sum())]
 
     # Not the bare seed, with which a user may have drawn or shuffled these very rows.
     rng, recorded = np.random.default_rng(scenario.seed).spawn(1)[0], scores(np.arange(rows))
-    crowding = _Crowding(x, space, timing.get("scale") == "standard", rng)
+    crowding = _Crowding(stream.points, space, timing.get("scale") == "standard", rng)
     results = [recorded + crowding(np.arange(rows))]
     for done in range(1, shuffles + 1):
         order = rng.permutation(rows)

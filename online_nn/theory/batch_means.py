@@ -1,12 +1,14 @@
 """Intervals for means over the rounds of one stream, which are not independent.
 
 The rounds are averaged in a few long consecutive blocks, and Student's interval is taken over
-those. It holds when the stream forgets its past well within a block.
+those. It holds when the stream forgets its past well within a block. Where shorter batches show
+that it does not, the interval widens to take in what each block says by itself.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from attrs import asdict, frozen
@@ -15,7 +17,10 @@ from online_nn.points import Array, Floats
 from online_nn.theory.growth import student
 
 BLOCKS = 8
+BATCHES = 64
 FEWEST_ROUNDS = 10 * BLOCKS
+LAGS, SLOW = (2, 3, 4), 0.05
+"""A stream is slow to forget if batches that far apart have a mean correlation above this."""
 
 
 @frozen
@@ -38,26 +43,45 @@ def level(values: Array) -> Estimate:
     mean = float(values.mean())
     if len(values) < FEWEST_ROUNDS:
         return Estimate(mean, None)
-    return _about(mean, _block_means(values) - mean, fitted=1, leverage=1 / BLOCKS)
+    blocks = _means(values, BLOCKS)
+    half = _half_width(blocks - mean, fitted=1, leverage=1 / BLOCKS)
+    return _about(mean, half, blocks if _is_slow(values) else ())
 
 
 def change(values: Array) -> Estimate:
     """By how much a straight line through the series rises from its start to its end."""
-    blocks = _block_means(values)
-    time = (np.arange(len(blocks)) + 0.5) / len(blocks) - 0.5
-    rise = float(time @ (blocks - blocks[0]) / (time @ time))
+    blocks = _means(values, BLOCKS)
+    rise, residual, leverage = _line(blocks)
     if len(values) < FEWEST_ROUNDS:
         return Estimate(rise, None)
-    residual = blocks - blocks.mean() - rise * time
-    return _about(rise, residual, fitted=2, leverage=float(1 / (time @ time)))
+    half = _half_width(residual, fitted=2, leverage=leverage)
+    return _about(rise, half, np.diff(blocks) * BLOCKS if _is_slow(values) else ())
 
 
-def _block_means(values: Array) -> Floats:
-    return np.array([block.mean() for block in np.array_split(values, min(BLOCKS, len(values)))])
+def _means(values: Array, count: int) -> Floats:
+    return np.array([part.mean() for part in np.array_split(values, min(count, len(values)))])
 
 
-def _about(mean: float, residual: Floats, fitted: int, leverage: float) -> Estimate:
-    """The estimate's variance is `leverage` times a block's."""
+def _line(means: Floats) -> tuple[float, Floats, float]:
+    """The fitted rise, the residuals, and the rise's variance over that of one mean."""
+    time = (np.arange(len(means)) + 0.5) / len(means) - 0.5
+    rise = float(time @ (means - means[0]) / (time @ time))
+    return rise, means - means.mean() - rise * time, float(1 / (time @ time))
+
+
+def _is_slow(values: Array) -> bool:
+    residual = _line(_means(values, BATCHES))[1]
+    residual /= max(np.abs(residual).max(), 1e-300)
+    return bool(
+        np.mean([residual[lag:] @ residual[:-lag] for lag in LAGS]) > SLOW * (residual @ residual)
+    )
+
+
+def _half_width(residual: Floats, fitted: int, leverage: float) -> float:
     freedom = BLOCKS - fitted
-    half = float(student(freedom)) * math.hypot(*residual) * math.sqrt(leverage / freedom)
-    return Estimate(mean, (mean - half, mean + half))
+    return float(student(freedom)) * math.hypot(*residual) * math.sqrt(leverage / freedom)
+
+
+def _about(mean: float, half: float, taken_in: Iterable[float]) -> Estimate:
+    ends = [mean - half, mean + half, *map(float, taken_in)]
+    return Estimate(mean, (min(ends), max(ends)))

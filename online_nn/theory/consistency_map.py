@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -32,6 +33,7 @@ COLUMNS = {
 }
 """Each class of target lies within the next."""
 PILOT_STEPS = 500
+SOURCES = "Theorems and propositions are numbered as in Dasgupta and So (2024)."
 _TARGETS = (
     targets.Separated(),
     targets.Threshold(),
@@ -77,15 +79,14 @@ class Cell:
 
     @property
     def growth(self) -> Growth:
-        return growth(self.rounds, self.mistakes)
+        case = verdict(self.case.process, self.case.target)
+        return growth(self.rounds, self.mistakes, verdict=case)
 
     @property
     def measured(self) -> str:
         fit = self.growth
-        law = {"flat": "no growth", "log": "log N", "unclear": "growth unclear"}.get(
-            fit.law, fit.law
-        )
-        law = f"N^{fit.exponent:.2f}" if law == "power" else law
+        names = {"flat": "finitely many", "log": "log N", "linear": "linear"}
+        law = f"N^{fit.exponent:.2f}" if fit.law == "power" else names.get(fit.law, "law unclear")
         return f"{self.mistakes[:, -1].mean():,.1f} mistakes, {law}"
 
 
@@ -167,8 +168,9 @@ def as_object(cells: Sequence[Cell]) -> dict[str, Any]:
 
 
 def headline(found: Verdict) -> str:
-    theorem = (found.theorem or "").removesuffix("'s witness")
-    return found.status + f" ({theorem})" * bool(theorem)
+    """The verdict with its source's number. `SOURCES` says whose that is."""
+    source = re.search(r"\((Dasgupta and So, )?(.+)\)", found.theorem or "")
+    return f"{found.status} ({source[2]})" if source else found.status
 
 
 def caption(cells: Sequence[Cell]) -> str:
@@ -185,4 +187,4 @@ def as_table(cells: Sequence[Cell]) -> str:
         texts = [(headline(c.verdict), c.case.name, c.measured) for c in cells if c.row is row]
         side = [*row.split(), "", ""][:3]
         lines += [[""] * len(lines[0]), *map(list, zip(side, *texts, strict=True))]
-    return "\n".join([caption(cells), "", *aligned(lines)])
+    return "\n".join([caption(cells), "", *aligned(lines), "", SOURCES])

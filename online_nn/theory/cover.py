@@ -1,8 +1,8 @@
-"""Mutually labeling covers, and the bound of Theorem 2: mistakes ≤ balls + rounds outside them.
+"""Mutually labeling covers, and their bound: mistakes ≤ balls + rounds outside them.
 
 An open ball whose radius r is at most a third of its center's margin has diameter at most 2r, and
 its points have margins above 2r. Once it holds a row, a later point in it is nearer to that row
-than to any point with another label. So 1-NN errs in it at most once.
+than to any point with another label. So 1-NN errs in it at most once (Dasgupta and So, Lemma 9).
 """
 
 from __future__ import annotations
@@ -27,7 +27,6 @@ from online_nn.theory.margins import (
     missing,
     points_of,
     scale_for,
-    take,
 )
 from online_nn.trace import Trace
 
@@ -136,7 +135,7 @@ def cover(
     block = space.draw(rng, checked("draws", draws, whole(1, 10**7)))
     margin = margins(target, space, block)
     centers = _greedy(space, block, margin, float(least))[0]
-    return Cover(target, space, take(block, centers), _radii(margin[centers]))
+    return Cover(target, space, block.take(centers), _radii(margin[centers]))
 
 
 def best_bound(trace: Trace) -> Ints:

@@ -12,14 +12,14 @@ import numpy as np
 from attrs import evolve, frozen
 
 from online_nn.errors import InputError
-from online_nn.parameters import checked, within
+from online_nn.parameters import checked, significance
 from online_nn.points import Block, Floats
 from online_nn.processes import Domination
 from online_nn.spaces import Space
 from online_nn.theory import proportions
 from online_nn.theory.families import MOST_SAMPLED, TINY, Family, Reference, families, spaced
 from online_nn.theory.hypotheses import Rate, Setting
-from online_nn.theory.margins import missing, points_of, take
+from online_nn.theory.margins import missing, points_of
 from online_nn.trace import Trace
 
 DELTAS = (0.1, 0.01, 1e-3, 1e-4, 1e-6, 1e-12)
@@ -170,7 +170,7 @@ def _pooled(blocks: list[Block]) -> Block:
 
 
 def undominated(trace: Trace) -> str | None:
-    """Why Theorems 6 and 7 do not speak of this run, or None if they do."""
+    """Why the bounds on influence and on the neighbors do not speak of this run, or None."""
     if reason := missing(trace):
         return reason
     s = Setting.behind(trace)
@@ -198,7 +198,7 @@ class NeighborDomination:
     points: Curve
     neighbors: Curve
     order: dict[float, float] | None
-    """ε(δ)·ln(1/δ). Theorem 7 bounds the neighbors' share by a multiple, which it does not name."""
+    """ε(δ)·ln(1/δ). Some multiple bounds the neighbors' share (Dasgupta and So, Theorem 14)."""
     missing: str | None
     """Why there is no `order`."""
 
@@ -208,13 +208,13 @@ def neighbor_domination(traces: Iterable[Trace], level: float = 0.05) -> Neighbo
 
     A quarter of the trials choose the sets, and the others score them.
     """
-    trials, error = trials_of(traces), float(checked("level", level, within("(0, 1)"))) / 2
+    trials, error = trials_of(traces), checked("level", level, significance) / 2
     first, pilots = trials[0], max(len(trials) // 4, 2)
     if len(trials) < 4 or first.target is None:
         raise InputError("A domination curve needs 4 or more independent trials of a process.")
 
     def curve(rows: Callable[[Trace], Any]) -> Curve:
-        blocks = (take(points_of(trace), rows(trace)[trace.first :]) for trace in trials)
+        blocks = (points_of(trace).take(rows(trace)[trace.first :]) for trace in trials)
         rng = np.random.default_rng(first.seed)
         return time_average(first.space, first.target, blocks, pilots, None, error, rng)
 

@@ -21,7 +21,7 @@ from online_nn.points import Block, Floats, Ints
 from online_nn.spaces import Cube, Space
 from online_nn.targets import Ball
 from online_nn.theory import proportions
-from online_nn.theory.margins import ULP, distances, levels, slopes, take
+from online_nn.theory.margins import ULP, distances, levels, slopes
 
 Score = Callable[[Block], Floats]
 TINY = 1e-300
@@ -71,7 +71,7 @@ def families(space: Space, target: Any, seen: Block, reference: Reference) -> It
 
 def spaced(block: Block, most: int) -> Block:
     """Some of the rows, picked so as not to fall in step with a periodic process."""
-    return take(block, np.sort(np.random.default_rng(0).permutation(len(block))[:most]))
+    return block.take(np.sort(np.random.default_rng(0).permutation(len(block))[:most]))
 
 
 def _measure(volume: Callable[[Floats], Floats], density: float) -> Callable[[Floats], Floats]:

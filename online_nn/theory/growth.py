@@ -7,18 +7,25 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from attrs import frozen
 
+from online_nn.parameters import checked, significance
 from online_nn.points import Array, Floats, Ints
+from online_nn.theory.citations import FINITELY_MANY
 from online_nn.trace import Trace
 
-Law = Literal["flat", "log", "power", "linear", "irregular", "unclear"]
+if TYPE_CHECKING:
+    from online_nn.theory.verdict import Verdict
+
+Law = Literal["flat", "paused", "log", "power", "linear", "saturated", "irregular", "unclear"]
 FEWEST_ROUNDS, FEWEST_MISTAKES = 100, 20
 MISFIT = 0.12
 """The share of the total by which a curve may stray from its fit, beyond what chance explains."""
+SATURATED = 0.75
+"""While the mistake rate is above this, the count shows the number of rounds and no law."""
 _EXPONENTS = np.linspace(-3, 3, 600)  # An even count, which leaves out 0.
 
 
@@ -36,18 +43,19 @@ def totals(values: Array, first: int, rounds: Ints) -> Floats:
     return np.add.reduceat(scored, np.append(0, rounds[:-1]), dtype=float).cumsum()
 
 
-def student(freedom: Any, level: float = 0.95) -> Any:
+def student(freedom: Any, level: float = 0.05) -> Any:
     """How many standard errors Student's interval reaches to each side."""
     from scipy.special import stdtrit
 
-    return stdtrit(freedom, (1 + level) / 2)
+    return stdtrit(freedom, 1 - level / 2)
 
 
-def interval(values: Sequence[float] | Array, level: float = 0.95) -> list[float] | None:
-    """Student's interval for the mean of independent trials.
+def interval(values: Sequence[float] | Array, level: float = 0.05) -> list[float] | None:
+    """Student's interval for the mean of independent trials. It misses with chance `level`.
 
     Trials that all agree give none: five runs without a late mistake do not show a rate of 0.
     """
+    level = checked("level", level, significance)
     if len(values) < 2 or not np.ptp(values):
         return None
     half = student(len(values) - 1, level) * np.std(values, ddof=1) / len(values) ** 0.5
@@ -83,8 +91,9 @@ class Growth:
     """A fit of b + c·N^a to a running total, in which a = 0 stands for b + c·ln N."""
 
     law: Law
-    """`flat`: nothing was added after `tail_start`. `irregular`: no exponent fits. `unclear`: there
-    is too little to tell."""
+    """`paused`: nothing was added after `tail_start`; `flat`: nor can there be more than finitely
+    many. `saturated`: nearly every round is a mistake. `irregular`: no one exponent fits.
+    `unclear`: the evidence does not rule out the other laws."""
     since: int
     """The fit takes the rounds after this one."""
     added: float
@@ -97,50 +106,96 @@ class Growth:
     """The exponent's, at 95%."""
 
 
-def growth(rounds: Ints, totals: Floats, counts: bool = True) -> Growth:
+def growth(
+    rounds: Ints, totals: Floats, counts: bool = True, verdict: Verdict | None = None
+) -> Growth:
     """The growth of totals[trial, i], taken after rounds[i], over the last two decades.
 
-    The exponent is the one that puts the increments at their observed mean of ln n. So mistakes
-    before the fit do not bias it, as they do the slope of ln M_N. `counts` says that these are
-    counts, of which a handful fit any law.
+    `counts` says that these are counts of mistakes, of which a handful fit any law. The `verdict`
+    tells a pause from an end, and a long start from a rate that stays high.
 
     >>> rounds = np.unique(np.geomspace(1, 10**4, 80).round())
-    >>> fit = growth(rounds, np.array([50 + 3 * np.sqrt(rounds)]))
-    >>> fit.law, round(fit.exponent, 2), fit.interval
-    ('power', 0.5, None)
+    >>> fit = growth(rounds, np.array([rounds**0.49, rounds**0.5, rounds**0.51]))
+    >>> fit.law, np.round(fit.interval, 2).tolist()
+    ('power', [0.48, 0.53])
     """
-    steps = int(rounds[-1])
-    start = int(np.searchsorted(rounds, steps / 100))
-    since, logs = int(rounds[start]), np.log(np.maximum(rounds[start:], 1))
-    rises = np.diff(totals[:, start:], axis=1)
-    added = rises.sum(axis=1)
+    steps, start = int(rounds[-1]), int(np.searchsorted(rounds, rounds[-1] / 100))
+    crowded = np.flatnonzero(totals.mean(axis=0) > SATURATED * rounds) if counts else ()
+    last_crowded = int(max(crowded, default=0))
+    if saturated := 10 * rounds[last_crowded] > steps:
+        last_crowded = 0
+    start = max(start, last_crowded)
+    rounds, rises = rounds[start:], np.diff(totals[:, start:], axis=1)
+    since, added = int(rounds[0]), rises.sum(axis=1)
     if steps < FEWEST_ROUNDS or not np.isfinite(added).all():
         return Growth("unclear", since, float(added.mean()))
     slopes = added / math.log(steps / since)
     known = since, float(added.mean()), float(slopes.mean()), interval(slopes)
-    if not rises[:, rounds[start + 1 :] > tail_start(steps)].any():
-        return Growth("flat", *known)
+    if not rises[:, rounds[1:] > tail_start(steps)].any():
+        return Growth("flat" if verdict and verdict.theorem in FINITELY_MANY else "paused", *known)
     if counts and added.sum() < FEWEST_MISTAKES:
         return Growth("unclear", *known)
-
-    middles = (logs[1:] + logs[:-1]) / 2
-    shapes = np.abs(np.diff(np.exp(np.outer(_EXPONENTS, logs - logs[-1])), axis=1))
-    centers = shapes @ middles / shapes.sum(axis=1)
-    center = float((rises @ middles).sum() / added.sum())
-    exponent = float(np.interp(center, centers, _EXPONENTS))
-    fitted = shapes[np.abs(_EXPONENTS - exponent).argmin()].cumsum()
-    misfit = np.abs(rises.sum(axis=0).cumsum() / added.sum() - fitted / fitted[-1]).max()
-    if misfit > MISFIT + (added.sum() ** -0.5 if counts else MISFIT):
+    logs = np.log(rounds)
+    fit = _Fit.of(logs, rises)
+    if fit.misfit > MISFIT + (added.sum() ** -0.5 if counts else MISFIT):
         return Growth("irregular", *known)
-    # The center is a ratio of two means over trials, so each trial enters by its linearization.
-    ends = interval(center + rises @ (middles - center) / added.mean())
-    ends = ends and np.interp(ends, centers, _EXPONENTS).tolist()
-    return Growth(_law(exponent, ends or [exponent] * 2), *known, exponent, ends)
+    if saturated:
+        stays_high = verdict and verdict.status == "inconsistent" and fit.exponent > 0.97
+        return Growth("linear" if stays_high else "saturated", *known)
+    law, half = law_within(fit.ends), len(logs) // 2
+    if fit.ends and rises[:, :half].any() and rises[:, half:].any():
+        early, late = (
+            _Fit.of(logs[: half + 1], rises[:, :half]),
+            _Fit.of(logs[half:], rises[:, half:]),
+        )
+        if early.differs_from(late):
+            return Growth("irregular", *known)
+        # Between a slow start and a linear end, the mean exponent looks like a power's.
+        low, high = late.ends or (late.exponent, late.exponent)
+        if law == "power" and not 0 < low <= high < 1:
+            law = "unclear"
+    return Growth(law, *known, fit.exponent, fit.ends)
 
 
-def _law(exponent: float, ends: list[float]) -> Law:
-    """Two decades cannot tell log N from N^0.1, nor N^0.97 from N."""
-    low, high = ends
-    if exponent < 0.1 or low <= 0:
-        return "log" if high < (0.5 if exponent < 0.1 else 0.3) else "unclear"
-    return "linear" if (exponent > 0.97 and low > 0.5) or (high >= 1 and low > 0.8) else "power"
+@frozen
+class _Fit:
+    """The exponent that puts the increments at their observed mean of ln n.
+
+    So mistakes before the fit do not bias it, as they do the slope of ln M_N.
+    """
+
+    exponent: float
+    ends: list[float] | None
+    misfit: float
+
+    @classmethod
+    def of(cls, logs: Floats, rises: Floats) -> _Fit:
+        middles, added = (logs[1:] + logs[:-1]) / 2, rises.sum(axis=1)
+        shapes = np.abs(np.diff(np.exp(np.outer(_EXPONENTS, logs - logs[-1])), axis=1))
+        centers = shapes @ middles / shapes.sum(axis=1)
+        center = float((rises @ middles).sum() / added.sum())
+        exponent = float(np.interp(center, centers, _EXPONENTS))
+        fitted = shapes[np.abs(_EXPONENTS - exponent).argmin()].cumsum()
+        misfit = np.abs(rises.sum(axis=0).cumsum() / added.sum() - fitted / fitted[-1]).max()
+        # The center is a ratio of two means over trials, so each trial enters by its linearization.
+        ends = interval(center + rises @ (middles - center) / added.mean())
+        return cls(exponent, ends and np.interp(ends, centers, _EXPONENTS).tolist(), float(misfit))
+
+    def differs_from(self, other: _Fit) -> bool:
+        if not (self.ends and other.ends):
+            return False
+        doubt = math.hypot(np.ptp(self.ends), np.ptp(other.ends)) / 2
+        return abs(self.exponent - other.exponent) > doubt + 0.05
+
+
+def law_within(ends: list[float] | None) -> Law:
+    """The law whose rivals an exponent's interval rules out.
+
+    Two decades cannot tell log N from N^0.1, nor N^0.95 from N.
+    """
+    low, high = ends or (-math.inf, math.inf)
+    if low <= 0.05 and high < 0.2:
+        return "log"
+    if low > 0.9 and high >= 0.98:
+        return "linear"
+    return "power" if low > 0.1 and high < 0.95 else "unclear"

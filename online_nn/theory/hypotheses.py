@@ -116,7 +116,7 @@ class Setting:
         """Whether they are independent draws from ν. An adversary with one try makes just those."""
         process = self.process
         if type(process) is Smoothed:
-            return process.sigma > HALF
+            return process.sigma == 1
         if type(process) is UniformlyDominated:
             return process.alpha == 1
         return self.domination is Domination.IID and bool(getattr(process, "from_nu", False))

@@ -1,4 +1,6 @@
-"""Theorem 6: under uniform domination, no one point stays the nearest neighbor for long.
+"""Under uniform domination, no one point stays the nearest neighbor for long.
+
+This follows from Dasgupta and So, Lemma 20; their Theorem 17 is the general form.
 
 Two points that both have X as their neighbor, at distances in (r/2, r], are over r/2 apart. So at
 most 5^d of them lie at each scale, or 4^d in the sup norm. Past j scales, the rest lie in one
@@ -16,7 +18,7 @@ from attrs import frozen
 from scipy.special import betainc, gammaln
 
 from online_nn.errors import InputError
-from online_nn.parameters import checked, whole, within
+from online_nn.parameters import checked, significance, whole
 from online_nn.points import Block, Exact, Floats, Ints
 from online_nn.spaces import Cube, Space, Sphere, VectorSpace
 from online_nn.theory import proportions
@@ -45,12 +47,12 @@ def _ball_measures(space: Cube | Sphere) -> Floats:
 
 
 def influence_bound(process: Any, space: Space, rounds: Any) -> Floats:
-    """Theorem 6's bound on E[hits]/N for each N in `rounds`: the least of j·K/N + ε(ν(ball j)).
+    """The bound on E[hits]/N for each N in `rounds`: the least of j·K/N + ε(ν(ball j)).
 
     It holds for a process that is uniformly dominated at its declared rate.
     """
     if type(space) not in (Cube, Sphere) or not (rate := declared_rate(process, space)):
-        raise InputError("Theorem 6's bound needs a declared rate, on a cube or a sphere.")
+        raise InputError("The bound on influence needs a declared rate, on a cube or a sphere.")
     assert isinstance(space, Cube | Sphere)
     packing = (4.0 if space.metric == "chebyshev" or space.dim == 1 else 5.0) ** min(space.dim, 99)
     rounds = np.asarray(rounds, float)
@@ -82,9 +84,9 @@ class Influence:
 
 
 def influence(traces: Trace | Iterable[Trace], row: int = 0, level: float = 0.05) -> Influence:
-    """How often one row is the nearest neighbor, in one or more trials, beside Theorem 6."""
+    """How often one row is the nearest neighbor, in one or more trials, beside its bound."""
     trials = trials_of(traces)
-    first, level = trials[0], float(checked("level", level, within("(0, 1)")))
+    first, level = trials[0], checked("level", level, significance)
     row = checked("row", row, whole(0, len(first) - 2))
     rounds = np.unique(np.geomspace(1, len(first) - 1 - row, 200).round().astype(np.intp))
     shares = np.array([running(trace.neighbor[row + 1 :] == row)[rounds - 1] for trace in trials])

@@ -15,7 +15,7 @@ from online_nn import targets
 from online_nn.errors import InputError
 from online_nn.labels import Codebook
 from online_nn.parameters import REQUIRED, many, number, parameter
-from online_nn.points import Array, Block, Bools, Exact, Floats, Ints, Point
+from online_nn.points import Array, Block, Bools, Exact, Floats, Point
 from online_nn.runs import as_target
 from online_nn.spaces import Space, VectorSpace
 from online_nn.spaces.ultrametric import BITS
@@ -52,12 +52,6 @@ def as_points(space: Space, points: Block | Sequence[Point]) -> Block:
     if isinstance(space, VectorSpace):
         return Block.of(checked)
     return Block(np.fromiter(checked, object, len(checked)))
-
-
-def take(block: Block, rows: Ints) -> Block:
-    """These rows, with all their digits."""
-    kept = enumerate(rows.tolist() if block.exact else ())
-    return Block(block.x[rows], {i: block.exact[row] for i, row in kept if row in block.exact})
 
 
 def weights(space: VectorSpace) -> Floats:

@@ -27,7 +27,13 @@ class Prediction:
     quantity: Literal["mistakes", "per_log", "late_rate", "late_squared_error", "excess_exponent"]
     value: float
     kind: Literal[
-        "exact", "on average", "asymptotic", "at least", "at most", "mean at most", "if i.i.d."
+        "exact",
+        "on average",
+        "asymptotic",
+        "at least",
+        "asymptotic bound",
+        "mean at most",
+        "if i.i.d.",
     ]
     formula: str
 
@@ -80,7 +86,7 @@ def _attacks(s: Setting, found: Verdict, steps: int) -> Iterator[Prediction]:
     if process is processes.WorstCase or (process is processes.Adversary and s.line):
         yield Prediction("mistakes", steps, "exact", "N")
     elif process is processes.Blanchard:
-        yield Prediction("late_rate", 1, "asymptotic", "Theorem 4")
+        yield Prediction("late_rate", 1, "asymptotic", "Blanchard, 2022")
 
 
 def _on_the_line(s: Setting, steps: int) -> Iterator[Prediction]:
@@ -171,4 +177,4 @@ def _rates(s: Setting, found: Verdict) -> Iterator[Prediction]:
     dim = s.space.dim - len(s.ignored)
     fall = power * min(s.k_exponent, 2 * smooth * (1 - s.k_exponent) / dim)
     formula = "the regression rate" if s.regression else "the Tsybakov rate"
-    yield Prediction("excess_exponent", max(1 - float(fall), 0.0), "at most", formula)
+    yield Prediction("excess_exponent", max(1 - float(fall), 0.0), "asymptotic bound", formula)

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import rel_entr
 
 from online_nn.errors import InputError
-from online_nn.parameters import checked, within
+from online_nn.parameters import checked, significance
 
 
 def kl(p: Any, q: Any) -> Any:
@@ -54,7 +54,7 @@ def interval(values: Any, level: float = 0.05) -> tuple[Any, Any]:
     >>> [round(float(end), 3) for end in interval([0, 1] * 50)]
     [0.367, 0.633]
     """
-    x, error = np.asarray(values, float), float(checked("level", level, within("(0, 1)"))) / 2
+    x, error = np.asarray(values, float), checked("level", level, significance) / 2
     if not (x.ndim and x.size and 0 <= x.min() <= x.max() <= 1):
         raise InputError("An interval needs values in [0, 1], one for each independent trial.")
     return lower(x.mean(axis=0), len(x), error), upper(x.mean(axis=0), len(x), error)

@@ -16,6 +16,7 @@ from online_nn import processes, targets
 from online_nn.learners import KNN
 from online_nn.processes import Domination
 from online_nn.targets import Boundary
+from online_nn.theory import citations
 from online_nn.theory.hypotheses import HALF, Setting
 
 Status = Literal["consistent", "inconsistent", "unknown"]
@@ -45,8 +46,10 @@ def verdict(
 
     >>> from online_nn import Rational, Threshold
     >>> from online_nn.processes import Budgeted
-    >>> verdict(Budgeted(), Threshold()).theorem, verdict(Budgeted(), Rational()).status
-    ('Theorem 3', 'unknown')
+    >>> verdict(Budgeted(), Threshold()).theorem
+    'the negligible-boundary theorem (Dasgupta and So, Theorem 7)'
+    >>> verdict(Budgeted(), Rational()).status
+    'unknown'
     """
     if process is None or target is None:
         reason = "The theorems are about processes, and a recorded stream declares none."
@@ -56,6 +59,14 @@ def verdict(
         return found
     found = _witness(s) or _floor(s) or Verdict("unknown", None, _why_open(s))
     return evolve(found, missing=tuple(_missing(s)))
+
+
+def withdrawn(found: Verdict) -> Verdict:
+    """What is left of a verdict when its process gave up in some round."""
+    if found.status != "inconsistent":
+        return found
+    reason = "The process was to show that the learner fails, but it gave up, and so shows nothing."
+    return evolve(found, status="unknown", theorem=None, reason=reason)
 
 
 def _yes(theorem: str, reason: str) -> Verdict:
@@ -71,7 +82,7 @@ def _trivial(s: Setting) -> Verdict | None:
     if not (s.knn or s.capped or s.nearest_neighbor_rule):
         return None
     if s.one_label and not s.noisy:
-        return _yes("a constant target", "The space has one label, and the learner says no other.")
+        return _yes(citations.CONSTANT, "The space has one label, and the learner says no other.")
     if s.pure_noise:
         return _yes("pure noise", "All labels are equally likely, so any guess has the Bayes risk.")
     return None
@@ -82,31 +93,32 @@ def _noiseless(s: Setting) -> Verdict | None:
         return None
     bounded = getattr(s.space, "totally_bounded", False)
     if s.capped and s.within(Domination.C1) and (s.vectors or bounded) and not s.ignored:
-        return _yes("Blanchard's theorem", "The capped rule learns every target under all of C1.")
+        return _yes(citations.CAPPED, "The capped rule learns every target under all of C1.")
     if not s.nearest_neighbor_rule:
         return None
     boundary = s.target.boundary
     if boundary == Boundary.SEPARATED and bounded and s.stays_inside:
         return _yes(
-            "Theorem 1",
+            citations.SEPARATED,
             "The classes are a positive distance apart in a totally bounded space, so 1-NN makes "
             "finitely many mistakes on any sequence in it.",
         )
     if boundary in (Boundary.SEPARATED, Boundary.NEGLIGIBLE) and s.within(Domination.ERGODIC):
         return _yes(
-            "Theorem 3",
+            citations.NEGLIGIBLE,
             f"The process is {_within(s, Domination.ERGODIC)}, and the target's boundary is "
             "negligible.",
         )
     if s.within(Domination.UNIFORM) and getattr(s.space, "upper_doubling", False):
         return _yes(
-            "Theorem 5",
+            citations.UNIVERSAL,
             f"The process is {_within(s, Domination.UNIFORM)}, and the space is upper doubling, so "
             "1-NN learns every measurable target.",
         )
     if s.iid and s.vectors:
         return _yes(
-            "Theorem 9", "The points are i.i.d. in R^D, which is enough for any measurable target."
+            citations.ANY_IID,
+            "The points are i.i.d. in R^D, which is enough for any measurable target.",
         )
     return None
 
@@ -147,7 +159,7 @@ def _witness(s: Setting) -> Verdict | None:
     keeps_last_row = rule or s.capped or (s.fixed_k == 1 and not s.learner.reservoir)
     if process is processes.WorstCase and keeps_last_row and s.crossed:
         return _no(
-            "Theorem 1's witness",
+            citations.TOUCHING,
             "Each point's neighbor is the point before, across the boundary: every round is a "
             "mistake.",
         )
@@ -158,7 +170,7 @@ def _witness(s: Setting) -> Verdict | None:
             else "in every round of bursts that are as long as all that came before"
         )
         return _no(
-            "Theorem 1's witness",
+            citations.TOUCHING,
             f"The classes touch, so there is always a point that 1-NN gets wrong. The process "
             f"plays one {often}.",
         )
@@ -169,7 +181,7 @@ def _witness(s: Setting) -> Verdict | None:
         )
     if process is processes.Blanchard and target is targets.Rational and rule and s.line:
         return _no(
-            "Theorem 4",
+            citations.ERGODIC_IS_NOT_ENOUGH,
             "Nearly every point is irrational with a rational neighbor, so the rate tends to 1. "
             "Ergodic domination alone is not enough.",
         )

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from online_nn.processes import Domination
-from online_nn.theory.consistency_map import COLUMNS, Cell, caption, headline
+from online_nn.theory.consistency_map import COLUMNS, SOURCES, Cell, caption, headline
 from online_nn.viz.figure import new_figure
 from online_nn.viz.scales import set_scale
 from online_nn.viz.style import COLORS, MUTED, WRONG, style
@@ -41,7 +41,7 @@ def draw_map(cells: Sequence[Cell]) -> Figure:
                 fontweight="bold",
             )
         figure.suptitle(caption(cells), fontsize=12)
-        figure.supxlabel("Round $n$", fontsize=10)
+        figure.supxlabel(f"Round $n$\n{SOURCES}", fontsize=10)
         figure.supylabel("Mistake rate $M_n/n$ (thick: the mean; thin: single trials)", fontsize=10)
     return figure
 

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 from attrs import evolve
-from gmpy2 import log10, mpfr, mpq
+from gmpy2 import mpq
 from matplotlib.figure import Figure
 from matplotlib.widgets import Button
 
 from online_nn.errors import InputError
+from online_nn.points import rounding
 from online_nn.processes import Points
 from online_nn.scenario import Scenario
 from online_nn.spaces import Cube
@@ -27,7 +28,7 @@ from online_nn.viz.picture.camera import inside
 from online_nn.viz.picture.pen import shortened
 from online_nn.viz.picture.scene import Scene
 from online_nn.viz.style import GRID, MUTED, literal, style
-from online_nn.writing import whole_file
+from online_nn.writing import check_not_input, whole_file
 
 HINT = "Click to place a point. Scroll to zoom."
 _BAR = 56
@@ -67,7 +68,7 @@ class Table:
 
     def place(self, where: tuple[float, ...]) -> None:
         """Play the short decimal at these coordinates of the view."""
-        unit = Fraction(10) ** int(math.floor(log10(mpfr(min(self.view.width)))) - 3)
+        unit = Fraction(10) ** (math.floor(float(rounding().log10(min(self.view.width)))) - 3)
         exact = (Fraction(int(c.numerator), int(c.denominator)) for c in self.view.at(where))
         points = [*self.points, tuple(round(c / unit) * unit for c in exact)]
         self.trace, self.points = self._played(points), points
@@ -194,6 +195,8 @@ def play(
     from matplotlib import pyplot, rc_context
 
     scenario = scenario if isinstance(scenario, Scenario) else Scenario.open(scenario)
+    if out:
+        check_not_input(out)
     table, window = Table(scenario, out, overwrite), None
     with style(12), rc_context({"toolbar": "none", "keymap.save": []}):
         figure = pyplot.figure("online-nn play", (WIDE / 120, (HEIGHT + _BAR) / 120), 100)

@@ -218,13 +218,13 @@ def plot_disagreement(trace: Trace, approximation: Approximation, ax: Axes | Non
 
 
 def plot_influence(traces: Trace | Iterable[Trace], row: int = 0, ax: Axes | None = None) -> Axes:
-    """The share of rounds in which one row is the neighbor, and Theorem 6's bound on its mean."""
+    """The share of rounds in which one row is the neighbor, and the bound on its mean."""
     found = influence(traces, row)
     with _drawing(ax, f"The influence of row {found.row:,}", found.missing) as ax:
         label = f"mean of {found.trials:,} trials" if found.trials > 1 else "one trial"
         ax.plot(found.rounds, found.share, color=COLORS[0], label=label)
         if found.bound is not None:
-            ax.plot(found.rounds, found.bound, "--", color=INK, label="Theorem 6, for the mean")
+            ax.plot(found.rounds, found.bound, "--", color=INK, label="bound on the mean")
         if found.trials > 1:
             band: dict[str, Any] = {"color": COLORS[0], "alpha": 0.15, "label": "95% interval"}
             ax.fill_between(found.rounds, found.low, found.high, linewidth=0, **band)
@@ -250,7 +250,7 @@ def plot_cell_mass(trace: Trace, row: int = 0, ax: Axes | None = None) -> Axes:
 
 
 def plot_domination(traces: Iterable[Trace], ax: Axes | None = None) -> Axes:
-    """The long-run share of small sets, for points and for neighbors, beside Theorem 7's order."""
+    """The long-run share of small sets, for points and neighbors, beside the proved order."""
     found = neighbor_domination(traces)
     with _drawing(ax, "Domination of the nearest neighbors", found.missing) as ax:
         draw_curve(ax, found.points, "points", COLORS[0])

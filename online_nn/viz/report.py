@@ -69,7 +69,7 @@ def _measure(run: Source) -> tuple[Curves, Summary]:
     from online_nn.viz.curves import Curves
 
     if isinstance(run.origin, Run):
-        return Curves.of(run.traces(), run.name), run.origin.summary
+        return Curves.of(run.traces(), run.name), run.origin.worded
     curves = Curves(run.name)
 
     def add(trace: Trace) -> None:

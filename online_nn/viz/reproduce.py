@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from online_nn import kinds
 from online_nn.errors import InputError
 from online_nn.plugins import ORIGINS
-from online_nn.scenario import Scenario, Table, setting, shipped
+from online_nn.scenario import Scenario, Table, setting, shared, shipped
+from online_nn.writing import shareable
 
 _FLAGS = ("steps", "trials", "seed")
 
@@ -24,7 +25,7 @@ class Recipe(NamedTuple):
 
 
 def recipe(summary: dict[str, Any]) -> Recipe:
-    table = summary["scenario"] | {"trials": summary["trials"]}
+    table = shared(summary["scenario"]) | {"trials": summary["trials"]}
     named = {key: table[key]["kind"] for key in kinds.KINDS if key in table}
     made = not (summary.get("reproducible", True) and ("process" in table or "data" in table))
     if made or any(kind.startswith("python:") for kind in named.values()):
@@ -33,7 +34,7 @@ def recipe(summary: dict[str, Any]) -> Recipe:
     plugins: dict[str, None] = {}
     for key, kind in named.items():
         if (origin := ORIGINS.get((key, kind))) and origin.module:
-            plugins[origin.file] = None
+            plugins[shareable(origin.file)] = None
         elif origin or kind not in kinds.KINDS[key]:
             notes.append(f"Add --plugin with a file that registers the {key} {kind}.")
     run = ["online-nn", "run", *(word for file in plugins for word in ("--plugin", file))]
@@ -42,7 +43,11 @@ def recipe(summary: dict[str, Any]) -> Recipe:
     if words := _from_shipped(summary["name"], table):
         return Recipe(shlex.join(run + words), " ".join(notes))
     if data := table.get("data"):
-        where = "on standard input" if data["file"] == "-" else "where the scenario says"
+        where = (
+            "on standard input"
+            if data["file"] == "-"
+            else "where the scenario says, from the current folder"
+        )
         notes.append(f"It needs the same data {where}.")
     import tomli_w
 
@@ -58,13 +63,13 @@ def _from_shipped(name: str, table: Table) -> list[str] | None:
     if name not in shipped():
         return None
     path, changes = shipped()[name], list[str]()
-    base = Scenario.open(path).to_table()
+    base = shared(Scenario.open(path).to_table())
     for key in (*kinds.KINDS, "data"):
         old, new = base.get(key, {}), table.get(key, {})
         changes += [f"{key}.{k}={_value(v)}" for k, v in new.items() if old.get(k) != v]
     flags = {key: table[key] for key in _FLAGS if key in table}
     with suppress(InputError):
-        result = Scenario.open(path, dict(map(setting, changes)) | flags).to_table()
+        result = shared(Scenario.open(path, dict(map(setting, changes)) | flags).to_table())
         if result | {"description": ""} == table | {"description": ""}:
             pairs = [
                 *((f"--{k}", str(v)) for k, v in flags.items()),

@@ -14,6 +14,7 @@ from online_nn.errors import InputError
 from online_nn.scenario import Scenario
 from online_nn.storage import SUMMARY, Run, load
 from online_nn.trace import Trace
+from online_nn.writing import shareable
 
 One: TypeAlias = "Trace | Iterable[Trace] | Scenario | Run | Source | str | os.PathLike[str]"
 Runs: TypeAlias = "One | Mapping[Any, One]"
@@ -110,6 +111,11 @@ def opened(names: Sequence[str], overrides: Mapping[str, Any]) -> list[Source]:
     runs = [Source.of(name, overrides) for name in names]
     if len({run.name for run in runs}) == len(runs):
         return runs
+    if all(map(os.path.isabs, names)):
+        names = [os.path.relpath(name, os.path.commonpath(names)) for name in names]
+    names = [shareable(name) if os.path.isabs(name) else name for name in names]
+    if len(set(names)) < len(names):
+        names = [f"{name} ({i})" for i, name in enumerate(names, 1)]
     return [evolve(run, name=name) for run, name in zip(runs, names, strict=True)]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from online_nn.errors import RoundError, unknown
 from online_nn.theory.checks.base import Check
 
-GROUPS = ("contract", "answers", "theorems", "statistics")
+GROUPS = ("contract", "streams", "claims", "answers", "theorems", "statistics")
 """Each is a module of this package with a list `CHECKS`."""
 _LINE = "{:<5}{:<22} {:<50} {:>18} {:>10}"
 

@@ -62,6 +62,12 @@ def _alpha_slope() -> Outcome:
     return mean_of(slopes, 1 / (SHRINKAGE * 0.25), sd=0.46)
 
 
+def _fractional_tries() -> Outcome:
+    """Half of the line is wrong. One try finds it half the time, and two do three times in four."""
+    runs = trials(1000, p.Smoothed("2/3"), Threshold(), steps=1)
+    return mean_of((trace.mistakes for trace in runs), 5 / 8, sd=math.sqrt(15) / 8)
+
+
 def _hits(row: int) -> Check:
     def measure() -> Outcome:
         runs = trials(300, p.IID(), Constant(), steps=1000, space=Cube(2))
@@ -89,6 +95,7 @@ _CANTOR = FatCantor(depth=24)  # Further stages are finer than these runs can se
 CHECKS = [
     _threshold("iid", "i.i.d. on a threshold, H_(N+1)/2", p.IID(), _IID, 1.25, 800),
     _threshold("smoothed-1", "smoothed, σ = 1", p.Smoothed(1), _IID, 1.25, 300),
+    Check("smoothed-tries", "Mistake chance in round 1 at σ = 2/3: 1.5 tries", _fractional_tries),
     _threshold("smoothed-0.1", "smoothed, σ = 0.1", p.Smoothed(0.1), 8.82, 1.4, 300, 8000),
     _threshold("smoothed-0.01", "smoothed, σ = 0.01", p.Smoothed(0.01), 11.46, 1.6, 300, 8000),
     *(

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from online_nn.learners import KNN, FiniteERM, RectangleERM, ThresholdERM
+from online_nn.points import Floats
 from online_nn.processes import IID, Adversary, NoiseSorter, Smoothed
 from online_nn.runs import new_game, simulate
 from online_nn.spaces import Cube
@@ -18,7 +19,13 @@ from online_nn.targets import Ball, Constant, Halfspace, Linear, Threshold, Tsyb
 from online_nn.theory.checks.base import SLOPE, Check, Outcome, mean_of, trials
 from online_nn.theory.dimension import intrinsic_dimension
 from online_nn.theory.pac import risk_bound
-from online_nn.theory.predictions import SHRINKAGE, cover_hart, threshold_mistakes, threshold_rate
+from online_nn.theory.predictions import (
+    SHRINKAGE,
+    cover_hart,
+    harmonic,
+    threshold_mistakes,
+    threshold_rate,
+)
 
 NOISY = Threshold(noise=Fraction(1, 5))
 NOISE = float(NOISY.noise)
@@ -48,6 +55,12 @@ def _smoothed_noise() -> Outcome:
 def _sorter(k: int | str, predicted: float) -> Outcome:
     trace = simulate(NoiseSorter(), Constant(noise=NOISY.noise), KNN(k), steps=20_000)
     return mean_of([trace.mistake_rate], predicted, sd=0.004, bias=0.005)
+
+
+def _regression_noise() -> Outcome:
+    """Each label has the variance s², and so has 1-NN's guess."""
+    runs = trials(4, IID(), Linear(noise=Fraction(1, 2)), steps=5000)
+    return mean_of((float(trace.loss[1:].mean()) for trace in runs), 2 / 4, sd=0.014)
 
 
 # Rates.
@@ -139,6 +152,12 @@ def _floor(memory: str, count: int, steps: int, sd: float, m: int = 10) -> Outco
     return mean_of(rates, threshold_rate(m), sd=sd)
 
 
+def _reservoir_ages(size: int = 10, rows: int = 200) -> Outcome:
+    """Each row so far is as likely as any other to be the neighbor. A window keeps the latest."""
+    runs = trials(300, IID(), Constant(), KNN(reservoir=size), steps=rows)
+    return mean_of((trace.neighbor[-1] / (rows - 1) for trace in runs), 0.5, sd=12**-0.5)
+
+
 def _only_mistakes(since: int, predicted: float, sd: float) -> Outcome:
     runs = trials(200, IID(), Threshold(), KNN(keep="mistakes"), steps=10_000)
     counts = (trace.mistakes - trace.cumulative_mistakes[since] for trace in runs)
@@ -148,18 +167,31 @@ def _only_mistakes(since: int, predicted: float, sd: float) -> Outcome:
 # Risk minimizers.
 
 
-def _pac(learner: Any, dim: int, rows: int = 60, delta: float = 0.2, count: int = 100) -> Outcome:
-    """The share of trials whose risk, on a fine grid, ends above the bound."""
-    bound, rng = risk_bound(learner, rows, delta, dim=dim), np.random.default_rng(0)
-    axis = (np.arange(side := round(150 ** (1 / dim))) + 0.5) / side
-    grid = list(map(tuple, np.stack(np.meshgrid(*[axis] * dim), -1).reshape(-1, dim).tolist()))
-    target, failures = Threshold(), []
-    for _ in range(count):
-        player = learner.start(Cube(dim))
-        for x in map(tuple, rng.random((rows, dim)).tolist()):
-            player.learn(x, target.label(x))
-        failures.append(np.mean([player.predict(x) != target.label(x) for x in grid]) > bound)
-    return mean_of(failures, delta, sd=math.sqrt(delta * (1 - delta)), relation="≤")
+def _pac_threshold(rows: int = 60, delta: float = 0.2) -> Outcome:
+    """The risk is the gap from 1/2 to the least 1, so the bound fails with chance (1 - ε)^n ≈ δ."""
+    bound = risk_bound(ThresholdERM(), rows, delta)
+
+    def fails(x: Floats) -> bool:
+        learner = ThresholdERM().start(Cube(1))
+        for c in x.tolist():
+            learner.learn(c, int(c >= 0.5))
+        return bool(learner.predict(0.5 + bound) == 0)
+
+    samples = np.random.default_rng(0).random((600, rows))
+    return mean_of(map(fails, samples), delta, sd=math.sqrt(delta * (1 - delta)), bias=0.005)
+
+
+def _pac_rectangle(steps: int = 60) -> Outcome:
+    """On the line, the j-th 1 widens the box with chance min(2/j, 1). Row 0 is free."""
+    ways = [math.comb(steps + 1, ones) * (2 * harmonic(ones) - 1) for ones in range(1, steps + 2)]
+    runs = trials(300, IID(), Threshold(), RectangleERM(), steps=steps)
+    return mean_of((t.mistakes for t in runs), sum(ways) / 2 ** (steps + 1) - 0.5, sd=1.7)
+
+
+def _pac_finite() -> Outcome:
+    """Of the five tenths below 1/2, each costs a mistake if it is hit before those above it."""
+    runs = trials(300, IID(), Threshold(), FiniteERM(), steps=100)
+    return mean_of((trace.mistakes for trace in runs), harmonic(5) - 0.5, sd=1)
 
 
 def _erm_defeated() -> Outcome:
@@ -178,6 +210,7 @@ _ROWS: list[tuple[str, str, Any]] = [
     ),
     ("noise-sorter", "noise-sorter, noise 0.2, 1-NN: rate", partial(_sorter, 1, 0.8)),
     ("noise-sorter-sqrt", "noise-sorter, noise 0.2, k = √n: rate", partial(_sorter, "sqrt", 0.73)),
+    ("regression-noise", "regression, noise 0.5, 1-NN: squared error 2s²", _regression_noise),
     ("neighbor-radius", "from the square's center to the 5th of 1,000", _radius),
     *(
         (f"regression-d{d}", f"regression, d = {d}: slope -2/(2+d)", partial(_regression, d))
@@ -203,6 +236,7 @@ _ROWS: list[tuple[str, str, Any]] = [
     ("feature-weights", "the same, weighted 0: mistakes as on the line", _weighted_away),
     ("window", "window of 10: late rate", partial(_floor, "window", 5, 100_000, 0.0011)),
     ("reservoir", "reservoir of 10: late rate", partial(_floor, "reservoir", 500, 500, 0.036)),
+    ("reservoir-ages", "reservoir: the neighbor's place in the past", _reservoir_ages),
     ("mistakes-only", "memory of mistakes: M_N at 10,000", partial(_only_mistakes, 0, 7.33, 1.35)),
     (
         "mistakes-only-growth",
@@ -210,14 +244,9 @@ _ROWS: list[tuple[str, str, Any]] = [
         partial(_only_mistakes, 100, math.log(100) / SHRINKAGE, 1.2),
     ),
     ("growth-with-sigma", "smoothed, disc: M_N grows as (1/σ)^(1/2)", _growth_with_sigma),
-    *(
-        (f"pac-{name}", f"erm-{name}: share of runs past the bound, δ", partial(_pac, *setting))
-        for name, setting in (
-            ("threshold", (ThresholdERM(), 1)),
-            ("rectangle", (RectangleERM(), 2)),
-            ("finite", (FiniteERM(), 1)),
-        )
-    ),
+    ("pac-threshold", "erm-threshold: share of runs past the bound, δ", _pac_threshold),
+    ("pac-rectangle", "erm-rectangle: mistakes on the line in 60 rounds", _pac_rectangle),
+    ("pac-finite", "erm-finite: mistakes, H_5 - 1/2", _pac_finite),
     ("erm-adversary", "adversary, erm-threshold: mistakes in 1,000", _erm_defeated),
 ]
 CHECKS = [Check(*row) for row in _ROWS]

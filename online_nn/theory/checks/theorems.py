@@ -17,8 +17,8 @@ from online_nn.theory.checks.base import SLOPE, Check, Outcome, mean_of, trials
 from online_nn.theory.cover import best_bound, cover
 from online_nn.theory.growth import checkpoints, growth, tail_supremum, totals
 from online_nn.theory.hypotheses import HALF
-from online_nn.theory.influence import influence_bound
 from online_nn.theory.margins import points_of
+from online_nn.theory.predictions import harmonic, threshold_mistakes
 
 
 def _separated() -> Outcome:
@@ -67,9 +67,9 @@ def _fat_boundary() -> Outcome:
 
 
 def _influence() -> Outcome:
-    runs = trials(40, process := p.Smoothed(0.1), Threshold(), steps=2000)
-    bound = 2000 * influence_bound(process, Cube(1), [2000]).item()
-    return mean_of((trace.hits[0] for trace in runs), bound, relation="≤")
+    """Points that crowd into a tenth of the line are smoothed, and hit row 0 as uniform ones do."""
+    runs = trials(200, lambda past, rng, limit: rng.random((limit, 1)) / 10, Threshold(), steps=500)
+    return mean_of((trace.hits[0] for trace in runs), harmonic(500), sd=3.1)
 
 
 def _packing() -> Outcome:
@@ -82,10 +82,13 @@ def _packing() -> Outcome:
 
 
 def _neighbors() -> Outcome:
-    """The neighbor of a uniform point is nearly uniform, so it fills a set as the points do."""
-    runs = trials(60, p.IID(), Threshold(), steps=10_000)
-    shares = (np.mean(abs(trace.points[trace.neighbor[1:]] - 0.5) < 0.005) for trace in runs)
-    return mean_of(map(float, shares), 0.01, sd=0.001)
+    """A set's neighbors outnumber its points only by the rounds that reach into it from outside.
+
+    For one half of the line, those are half of the mistakes on the threshold.
+    """
+    runs = trials(200, p.IID(), Threshold(), steps=2000)
+    strays = (np.sum((t.label[1:] == 0) & (t.points[t.neighbor[1:], 0] >= 0.5)) for t in runs)
+    return mean_of(map(float, strays), threshold_mistakes(2000) / 2, sd=1.3)
 
 
 def _approximation() -> Outcome:
@@ -105,16 +108,16 @@ def _atoms() -> Outcome:
 
 
 CHECKS = [
-    Check("theorem-1", "Most mistakes of an adversary across a wide gap", _separated),
-    Check("theorem-1-bursts", "Tail supremum of the rate under bursts", _bursts),
-    Check("theorem-2", "Most mistakes in one mutually labeling ball", _one_mistake_a_ball),
-    Check("theorem-2-bound", "Mistakes, against the best cover's bound", _cover_bound),
-    Check("theorem-3", "Mistakes on a wave: the budget plus i.i.d.'s", _budget),
-    Check("theorem-4", "Share of Blanchard's neighbors in a null set", _anchors),
-    Check("theorem-5", "Growth exponent: smoothed on the fat Cantor set", _fat_boundary),
-    Check("theorem-6", "Hits on row 0 under a smoothed adversary", _influence),
-    Check("theorem-6-packing", "Hits per scale in the sup norm, 3^d - 1", _packing),
-    Check("theorem-7", "Share of neighbors in a set of measure 0.01", _neighbors),
-    Check("theorem-8", "ν(η ≠ η′): the fat Cantor set on 512 cells", _approximation),
-    Check("theorem-9", "Rate with atoms at N = 16,000, over that at 1,000", _atoms),
+    Check("separated", "Most mistakes of an adversary across a wide gap", _separated),
+    Check("touching", "Tail supremum of the rate under bursts", _bursts),
+    Check("one-mistake", "Most mistakes in one mutually labeling ball", _one_mistake_a_ball),
+    Check("cover-bound", "Mistakes, against the best cover's bound", _cover_bound),
+    Check("negligible", "Mistakes on a wave: the budget plus i.i.d.'s", _budget),
+    Check("anchors", "Share of Blanchard's neighbors in a null set", _anchors),
+    Check("universal", "Growth exponent: smoothed on the fat Cantor set", _fat_boundary),
+    Check("influence", "Hits on row 0 when points crowd together, H_N", _influence),
+    Check("packing", "Hits per scale in the sup norm, 3^d - 1", _packing),
+    Check("neighbors", "Neighbors in a set, of points outside it", _neighbors),
+    Check("approximation", "ν(η ≠ η′): the fat Cantor set on 512 cells", _approximation),
+    Check("atoms", "Rate with atoms at N = 16,000, over that at 1,000", _atoms),
 ]

@@ -63,7 +63,11 @@ def write_mp4(reel: Reel, path: Path) -> None:
     command += ["-pix_fmt", "rgba", "-s", "{}x{}".format(*reel.screen.pixels), "-r", str(FPS)]
     command += ["-i", "-", "-c:v", "libx264", "-preset", "veryfast", "-crf", "18"]
     command += ["-pix_fmt", "yuv420p", "-movflags", "+faststart", "-f", "mp4", str(path)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as encoder:
+    try:
+        encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+    except OSError as error:
+        raise InputError(f"The MP4 encoder {command[0]} did not start: {error.strerror}.") from None
+    with encoder:
         assert encoder.stdin
         with suppress(BrokenPipeError):
             for shot in reel:
@@ -71,7 +75,11 @@ def write_mp4(reel: Reel, path: Path) -> None:
                 encoder.stdin.writelines([pixels.data] * max(round(shot.seconds * FPS), 1))
         complaint = encoder.communicate()[1].decode(errors="replace")
     if encoder.returncode:
-        raise InputError(f"The MP4 encoder failed: {' '.join(complaint.split())[:300]}")
+        cause = " ".join(complaint.split())[:300] or "it gave no reason"
+        raise InputError(
+            f"The MP4 encoder {command[0]} ended with status {encoder.returncode}: {cause}. "
+            "Check the free space and the encoder, or write a .gif or .html file."
+        )
 
 
 def write_pdf(reel: Reel, path: Path) -> None:

@@ -8,6 +8,7 @@ from attrs import evolve
 
 from online_nn.errors import InputError
 from online_nn.loop import Game
+from online_nn.points import Block
 from online_nn.spaces import Space
 from online_nn.trace import Trace
 
@@ -30,8 +31,7 @@ def rematch(trace: Trace, learner: Any, space: Space | None = None) -> Trace:
     if getattr(learner, "task", trace.task) != trace.task:
         raise InputError(f'The second learner needs task = "{trace.task}", as the first had.')
     game = Game(None, None, learner, space, len(trace), trace.seed, trace.trial, trace.delay)
-    game.reveal(trace.points, trace.label)
-    game.record.exact.update(trace.exact)
+    game.reveal(Block(trace.points, trace.exact), trace.label)
     game.settled()
     kept = {name: getattr(trace, name) for name in ("process", "target", "truth", "partial")}
     return evolve(game.trace(trace.first), **kept)

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 from attrs import frozen
-from gmpy2 import log10, mpfr, mpq
+from gmpy2 import context, mpfr, mpq
 
-from online_nn.points import Floats, Ints
+from online_nn.points import Floats, Ints, rounding
 from online_nn.viz.picture.chart import Chart
 
 FAR = 1e6
@@ -48,13 +48,14 @@ class View:
                 return (gaps / width + 0.5).clip(-FAR, FAR)  # type: ignore[no-any-return]
         places = np.where(gaps < 0, -FAR, FAR)
         close = np.abs(gaps) <= FAR * width + 4 * np.spacing(np.abs(center))
-        axes = [(c.numerator, c.denominator, mpfr(w * c.denominator)) for c, w in self.axes]
-        for i in np.flatnonzero(close.all(axis=1)).tolist():
-            # Whole numbers, as rationals would spend their time on common divisors.
-            places[i] = [
-                float(mpfr(p.numerator * q - n * p.denominator, 53) / (p.denominator * w)) + 0.5
-                for p, (n, q, w) in zip(chart.point(int(rows[i])), axes, strict=True)
-            ]
+        with context():  # Not the caller's, whose precision may be low.
+            axes = [(c.numerator, c.denominator, mpfr(w * c.denominator)) for c, w in self.axes]
+            for i in np.flatnonzero(close.all(axis=1)).tolist():
+                # Whole numbers, as rationals would spend their time on common divisors.
+                places[i] = [
+                    float(mpfr(p.numerator * q - n * p.denominator) / (p.denominator * w)) + 0.5
+                    for p, (n, q, w) in zip(chart.point(int(rows[i])), axes, strict=True)
+                ]
         return places.clip(-FAR, FAR)
 
     def scaled(self, factor: Any, center: Iterable[Any]) -> View:
@@ -65,7 +66,7 @@ class View:
         if other == self or t == 1:
             return other
         ratio = other.width[0] / self.width[0]
-        factor = mpq(mpfr(ratio) ** t)
+        factor = mpq(rounding().pow(ratio, float(t)))
         moved = mpq(t) if 0.99 < ratio < 1.01 else (1 - factor) / (1 - ratio)
         pairs = zip(self.center, other.center, strict=True)
         return self.scaled(factor, (a + (b - a) * moved for a, b in pairs))
@@ -113,7 +114,9 @@ def chasing(chart: Chart, whole: View, row: int, neighbor: int) -> View:
     share = 6 * max((b - a) / w for (a, b), w in zip(axes, whole.width, strict=True))
     if not 0 < share < 1:
         return whole
-    return inside(whole, whole.scaled(mpq(mpfr(share)), ((a + b) / 2 for a, b in axes)))
+    return inside(
+        whole, whole.scaled(mpq(rounding().mul(share, 1.0)), ((a + b) / 2 for a, b in axes))
+    )
 
 
 def watching(chart: Chart, whole: View, row: int, held: Ints) -> View:
@@ -141,6 +144,6 @@ def magnitude(number: Any) -> str:
     """
     if 1e-3 <= number < 1e4:
         return f"{float(f'{float(number):.2g}'):,g}"
-    power = log10(mpfr(number))
+    power = float(rounding().log10(number))
     digits, _, carry = f"{10 ** float(power - math.floor(power)):.1e}".partition("e")
     return f"{digits}·10{str(math.floor(power) + int(carry)).translate(_RAISED)}"

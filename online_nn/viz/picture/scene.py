@@ -18,7 +18,6 @@ from online_nn.trace import Trace
 from online_nn.viz.picture import camera
 from online_nn.viz.picture.camera import FAR, View
 from online_nn.viz.picture.chart import chart_of
-from online_nn.viz.picture.memory import expiries
 from online_nn.viz.picture.tones import Tones
 from online_nn.viz.picture.truth import Truth, truth_in
 from online_nn.viz.picture.voronoi import Polygons, Sampled, nearest, spots, voronoi
@@ -63,7 +62,7 @@ class Scene:
         self.has_truth = self.has_cells and target is not None and not self.tones.real
         self.graph = self.has_cells and self.tones.real and self.chart.dim == 1
         """Whether labels are drawn as heights."""
-        self._expiry = expiries(trace)
+        self._expiry = trace.expires
         self._truth: tuple[View, Truth] | None = None
         self._layer: tuple[Any, Layer] | None = None
 

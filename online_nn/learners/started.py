@@ -1,0 +1,75 @@
+"""What the shipped learners share, once they are started."""
+
+from __future__ import annotations
+
+from _thread import RLock
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from online_nn.errors import InputError
+from online_nn.points import Point
+from online_nn.spaces import Space, VectorSpace
+
+if TYPE_CHECKING:
+    from online_nn.learners.memory import Expiries
+
+
+class Lock(RLock):  # type: ignore[misc]
+    """A copy of a learner gets a lock of its own."""
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Lock, ()
+
+
+class Started:
+    """`predict` and `learn` check the point, and let threads in one at a time."""
+
+    def __init__(self, space: Space) -> None:
+        self.space, self._lock = space, Lock()
+        self.feature_names: list[Hashable] = []
+        """Those of the first point that had any, as a row of a pandas frame has."""
+
+    def predict(self, x: Point) -> Any:
+        """The label for x. A learner that has nothing to go by may answer None."""
+        with self._lock:
+            return self._predict(self._point(x))
+
+    def learn(self, x: Point, y: Any) -> None:
+        with self._lock:
+            self._learn(self._point(x), y)
+
+    def _predict(self, point: Point) -> Any:
+        raise NotImplementedError
+
+    def _learn(self, point: Point, y: Any) -> None:
+        raise NotImplementedError
+
+    def _point(self, x: Any) -> Point:
+        point = self.space.point(x)
+        if type(x) is tuple or type(x) is np.ndarray or not isinstance(self.space, VectorSpace):
+            return point
+        names = list(x.index) if hasattr(x, "iloc") else list(getattr(x, "_fields", ()))
+        self.feature_names = self.feature_names or names
+        if names and (order := by_name(names, self.feature_names)):
+            return self.space.point([point[i] for i in order])
+        return point
+
+
+class Forgetful(Started):
+    """A learner that tells when each of its rows expires."""
+
+    on_expiry: Callable[[Expiries], None] | None = None
+
+
+def by_name(given: list[Hashable], wanted: list[Hashable]) -> list[int] | None:
+    """Where each wanted name stands among the given ones; None to go by position."""
+    if given == wanted:
+        return None
+    places = {name: i for i, name in enumerate(given)}
+    if len(places) == len(given) and places.keys() == set(wanted):
+        return [places[name] for name in wanted]
+    if all(isinstance(name, str) for name in given + wanted):
+        raise InputError(f"The features are {wanted!r:.100}, and here they are {given!r:.100}.")
+    return None
