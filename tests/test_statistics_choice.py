@@ -35,8 +35,7 @@ def test_each_candidate_scores_as_it_does_alone(delay):
     assert choice.winner == min(choice.candidates, key=lambda c: c.first_half)
     assert choice.winner.learner.window == 60
     assert choice.trace.late_rate == choice.winner.second_half
-    # With late labels it loses for a while after each swap, and the half has only three swaps.
-    assert choice.beats_baselines is (None if delay else True)
+    assert choice.beats_baselines is True
 
 
 def test_the_second_half_does_not_choose():
