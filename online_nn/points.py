@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from copy import deepcopy
+from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 from numbers import Rational
@@ -74,8 +75,8 @@ def _plain(number: np.generic) -> object:
 
 def rounds(number: object) -> bool:
     """Whether this is a number in range that float64 would change."""
-    if isinstance(number, np.integer):
-        number = int(number)
+    if isinstance(number, np.integer | Decimal) and abs(float(number)) <= LARGEST:
+        number = int(number) if number == int(number) else float(number)  # Decimals are as text is.
     if not isinstance(number, Rational | np.longdouble):
         return False
     return bool(-LARGEST <= cast(float, number) <= LARGEST and float(number) != number)

@@ -111,7 +111,12 @@ class Scenario:
                 kinds.build("learner", learner),
             )
             data = read if read and data == read else data
-            stream = data.stream(getattr(rule, "task", ""))
+            try:
+                stream = data.stream(getattr(rule, "task", ""))
+            except InputError as error:
+                if folder == Path() or " --" not in str(error):
+                    raise
+                raise InputError(f"{error} In a scenario, --NAME is data.NAME.") from None
             space["dim"] = stream.points.shape[1]
             if type(rule) is KNN and not {"task", "costs"} & learner.keys():
                 _check_labels_are_classes(stream, data.labels or data.file)

@@ -110,10 +110,17 @@ def _theory(scenario: Scenario, whole: Sequence[Digest], summary: Summary) -> Su
     measured = {name: (summary[name], ends) for name, ends in summary["intervals"].items()}
     measured["mistakes"] = summary["mean_mistakes"], summary["interval"]
     if "squared_error" not in summary:
-        fit = growth(first.rounds, np.array([digest.mistakes for digest in whole]), verdict=found)
+        fit = growth(
+            first.rounds,
+            np.array([digest.mistakes for digest in whole]),
+            verdict=found,
+            noisy=first.excess is not None,
+        )
         result["growth"], measured["per_log"] = asdict(fit), (fit.per_log, fit.per_log_interval)
     if first.excess is not None:
-        fit = growth(first.rounds, np.array([digest.excess for digest in whole]), counts=False)
+        fit = growth(
+            first.rounds, np.array([digest.excess for digest in whole]), counts=False, verdict=found
+        )
         result["excess_growth"], measured["excess_exponent"] = (
             asdict(fit),
             (fit.exponent, fit.interval),

@@ -80,7 +80,7 @@ def _about_stream(trace: Trace, data: Recorded) -> Summary:
         cure = "--scale standard" if data.scale == "none" else "a longer --warmup"
         notes["Distance"] = (
             f'"{dominant[0]}" carries {dominant[1]:.0%} of a typical distance, so the other '
-            f"features count for little. If that is not meant, try {cure}, or --drop it"
+            f"features count for little. If it is an id or a time, --drop it; else try {cure}"
         )
     if getattr(trace.learner, "costs", None):
         costs = extra["mean_cost"] = mean_costs(trace)

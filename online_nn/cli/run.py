@@ -146,13 +146,15 @@ def _choose(scenario: Scenario, rivals: Sequence[KNN]) -> Choice:
 
 
 def _check_export(csv: Path, out: Path | None, overwrite: bool) -> None:
-    from online_nn.storage import is_ours
+    from online_nn.storage import holds_run, is_ours
     from online_nn.writing import check_not_input
 
     target = csv.resolve()
     if str(csv) == "-":
         raise InputError("Standard output is for the summary. Give --csv a file.")
     check_not_input(csv)
+    if is_ours(target) and holds_run(target.parent):
+        raise InputError(f"{csv} is part of a saved run. Give --csv a file of its own.")
     inside = out and target.is_relative_to(out := out.resolve())
     if out and inside and (target.parent != out or is_ours(target)):
         raise InputError(f"Give --csv a file of its own, such as {out / 'rounds.csv'}.")

@@ -33,7 +33,7 @@ def arff_layout(name: str, lines: Iterable[str]) -> Layout | None:
             if re.match(r"numeric|real|integer", kind, re.IGNORECASE):
                 numeric.add(column)
             elif kind.startswith("{"):
-                nominal[column] = _cells(name, number, kind[1:].rpartition("}")[0] or kind[1:])
+                nominal[column] = _declared(kind)
             if column not in numeric and set(nominal.get(column, ())) != {"0", "1"}:
                 doubts[column] = f"it is declared as {show(kind)}, not as a number"
             names.append(_unquote(attribute[1]))
@@ -64,6 +64,15 @@ def arff_rows(name: str, lines: Iterable[str], start: int) -> Iterator[Row]:
             raise InputError(f"{name}, line {number}: sparse ARFF is not read. Save it dense.")
         if cells := _cells(name, number, line):
             yield number, cells
+
+
+def _declared(kind: str) -> list[str]:
+    """The values in {a, b}. Blanks set them off too, though rows may hold an unquoted "a b"."""
+    inside = re.split(r"}\s*(?:%.*)?$", kind[1:])[0]
+    values = re.findall(rf"\s*({_QUOTED}|[^,]+)", inside) + re.findall(
+        rf"{_QUOTED}|[^\s,]+", inside
+    )
+    return list(dict.fromkeys(_unquote(value.strip()) for value in values))
 
 
 def _cells(name: str, number: int, line: str) -> list[str]:

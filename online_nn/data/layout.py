@@ -102,7 +102,8 @@ def work_out(
     check_size(name, 0, width)
     wanted = {fold(key) for key in asked if not _is_number(key)}
     top = _top(rows, width, wanted)
-    if header is not False and top and _names_all_but_row_names(rows[top - 1][1], rows[top:]):
+    quoted = lines[rows[top][0] - 1].startswith('"')
+    if header is not False and top and _lacks_row_names(rows[top - 1][1], rows[top:], quoted):
         top -= 1
         rows[top][1].insert(0, "")
         header = True
@@ -178,13 +179,14 @@ def _top(rows: Sequence[Row], width: int, wanted: set[str]) -> int:
     return wide[0]
 
 
-def _names_all_but_row_names(titles: Sequence[str], rows: Sequence[Row]) -> bool:
+def _lacks_row_names(titles: Sequence[str], rows: Sequence[Row], quoted: bool) -> bool:
     """R writes no title above the rows' names, so its header is one cell short."""
     first = rows[0][1]
     if len(titles) != len(first) - 1 or any(map(_is_number, titles)):
         return False
     row_names = [cells[0].strip() for _, cells in rows]
-    plausible = all(map(str.isdecimal, row_names)) or not any(map(_is_number, row_names))
+    counted = row_names[1:] in (numbered(len(rows) - 1), numbered(len(rows))[1:])
+    plausible = quoted or counted or not any(map(_is_number, row_names))
     return plausible and len(set(row_names)) == len(rows) and any(map(_is_number, first))
 
 
@@ -193,10 +195,11 @@ def _counts_columns(cells: Sequence[str], below: Sequence[list[str]]) -> bool:
     if len(cells) < 2 or not all(cell.strip().isdecimal() for cell in cells):
         return False
     counts = [int(cell) for cell in cells]
-    if counts[1] != counts[0] + 1 or any(b not in (0, a + 1) for a, b in pairwise(counts)):
-        return False
     columns = [[other[i].strip() for other in below if other[i:]] for i in range(len(cells))]
-    return counts[:3] == [0, 1, 2] or any(map(_stands_out, counts, columns))
+    standing_out = sum(map(_stands_out, counts, columns))
+    if counts[1] == counts[0] + 1 and all(b in (0, a + 1) for a, b in pairwise(counts)):
+        return counts[:3] == [0, 1, 2] or standing_out > 0
+    return standing_out > 1 and all(a < b for a, b in pairwise(counts))  # Some were dropped.
 
 
 def _stands_out(count: int, column: Sequence[str]) -> bool:

@@ -14,11 +14,19 @@ from online_nn.data.stream import Stream, show
 from online_nn.points import Array, Floats
 
 SAMPLE = 2000
-_ID_WORDS = {"id", "uuid", "guid", "uid"}
-_COUNTER_WORDS = {"index", "idx", "key", "code", "no", "nr", "num", "number", "row", "serial"}
-_TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "epoch", "unixtime", "at", "t"}
-_UNIX_SECONDS = 7.9e8, 2.2e9  # From 1995 to 2039.
-_FEWEST_ROWS, _MANY_ROWS = 5, 20
+_THING = (
+    "(user|customer|client|patient|sample|case|record|row|line|order|item|account|subject|code)"
+)
+_ID = re.compile(rf"(^|.* )({_THING}?id|uuid|guid|uid)|id .*")
+_NUMBERING = re.compile(
+    rf"(^|.* )(index|idx|key|code|row|serial)|(.*{_THING} )?(no|nr|nbr|num|number)"
+)
+_TIME = re.compile(
+    r"(^|.* )(time|timestamp|ts|date|datetime|epoch|unixtime|at|t|when)|(time|date) .*"
+)
+_UNIX_SECONDS = 4.7e8, 2.2e9  # From 1985 to 2039.
+_SPREADSHEET_DAYS = 31_000, 51_000  # The same years.
+_FEWEST_ROWS, _MANY_ROWS, _MANY_CLASSES = 5, 20, 100
 
 
 def suspect_feature(stream: Stream, nameless: Container[str]) -> tuple[str, str] | None:
@@ -29,9 +37,11 @@ def suspect_feature(stream: Stream, nameless: Container[str]) -> tuple[str, str]
     spreads = np.ptp(x, axis=0)
     for i in np.flatnonzero(spreads > 0).tolist():
         name, values = stream.features[i], x[:, i]
-        reason = _by_name(name, values)
-        if not reason and (spreads[i] >= len(x) / 2 - 1 or values[0] > _UNIX_SECONDS[0]):
-            reason = _counts_rows(values) or _unix_time(values)
+        words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)).lower()
+        reason = _by_name(words, values)
+        if not reason and (spreads[i] >= len(x) / 2 - 1 or values[0] > _SPREADSHEET_DAYS[0]):
+            may_be_time = name in nameless or bool(_TIME.fullmatch(words))
+            reason = _counts_rows(values) or _calendar(values, may_be_time)
         if not reason and i == 0 and name in nameless and spreads[0] > 100 * spreads[1:].max():
             reason = _unnamed_ids(values, stream.labels[:SAMPLE])
         if reason:
@@ -49,7 +59,8 @@ def _distinct(values: Array) -> float:
 
 def _in_order(values: Floats) -> bool:
     steps = np.diff(values)
-    return len(values) >= _FEWEST_ROWS and max((steps >= 0).mean(), (steps <= 0).mean()) >= 0.98
+    steps = steps[steps != 0]
+    return len(steps) >= _FEWEST_ROWS - 1 and max((steps > 0).mean(), (steps < 0).mean()) >= 0.98
 
 
 def _round_figures(values: Floats) -> bool:
@@ -57,13 +68,12 @@ def _round_figures(values: Floats) -> bool:
     return bool((values % 10 == 0).mean() > 0.5)
 
 
-def _by_name(name: str, values: Floats) -> str | None:
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)] or [""]
-    if _ID_WORDS & {words[0], words[-1]} and _whole(values):
+def _by_name(words: str, values: Floats) -> str | None:
+    if _ID.fullmatch(words) and _whole(values) and not set(values.tolist()) <= {0, 1}:
         return "by its name it holds ids, which are no measurements"
-    if words[-1] in _COUNTER_WORDS and len(values) >= _MANY_ROWS and _distinct(values) > 0.9:
+    if _NUMBERING.fullmatch(words) and len(values) >= _MANY_ROWS and _distinct(values) > 0.7:
         return "it gives each row a number, like an id" if _whole(values) else None
-    if _TIME_WORDS & {words[0], words[-1]} and _in_order(values):
+    if _TIME.fullmatch(words) and _in_order(values):
         return "it holds the time, so the nearest row would just be the latest"
     return None
 
@@ -76,17 +86,25 @@ def _counts_rows(values: Floats) -> str | None:
     if len(values) < _MANY_ROWS:
         counts = abs(step) == 1 and (steps == step).all()
     else:
-        counts = step != 0 and (steps == step).mean() >= 0.7
+        # Measurements that lay this close together would repeat. A running total would not.
+        crowded = np.ptp(values) < (3 if _in_order(values) else len(values) / 20) * len(values)
+        counts = (step != 0 and (steps == step).mean() >= 0.7) or (
+            crowded and _distinct(values) == 1
+        )
     return f"it counts the rows ({values[0]:.0f}, {values[1]:.0f}, …)" if counts else None
 
 
-def _unix_time(values: Floats) -> str | None:
-    for per_second in (1, 1e3, 1e6, 1e9):
-        low, high = values.min() / per_second, values.max() / per_second
-        if _UNIX_SECONDS[0] < low and high < _UNIX_SECONDS[1]:
-            close = high < 1.25 * low and not _round_figures(values / per_second / 1000)
-            if close or _in_order(values):
-                return f"{values[0]:.0f} looks like a Unix time"
+def _calendar(values: Floats, may_be_time: bool) -> str | None:
+    """Numbers where dates lie, in order; or close together, if the name allows it."""
+    low, middle, high = np.quantile(values, [0.02, 0.5, 0.98], method="nearest")
+    for unit in (1, 1e3, 1e6, 1e9):
+        if _UNIX_SECONDS[0] * unit < low and high < _UNIX_SECONDS[1] * unit:
+            close = high < 1.25 * low and not _round_figures(values / unit / 1000)
+            if _in_order(values) or (close and may_be_time):
+                return f"{middle:.0f} looks like a Unix time"
+    days = _SPREADSHEET_DAYS[0] < low and high < min(_SPREADSHEET_DAYS[1], 1.1 * low)
+    if days and len(values) >= _MANY_ROWS and _in_order(values) and not _round_figures(values):
+        return f"{middle:.0f} looks like a spreadsheet's date"
     return None
 
 
@@ -122,9 +140,9 @@ def suspect_label(stream: Stream) -> str | None:
     if not _whole(numbers):
         measured = count > 2 and (seldom_repeats or count > _MANY_ROWS)
     else:
-        # Many classes are numbered without a gap.
-        gaps = np.ptp(numbers) >= 1.05 * count
-        measured = count > _MANY_ROWS and (seldom_repeats or (gaps and count > 50))
+        gapless = np.ptp(numbers) < 1.05 * count  # As classes are numbered.
+        most = _MANY_CLASSES if gapless else _MANY_CLASSES // 2
+        measured = count > most or (count > _MANY_ROWS and seldom_repeats)
     return (
         f"it holds {count:,} different numbers, such as {show(distinct[0])}" if measured else None
     )

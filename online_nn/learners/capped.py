@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import pickle
 from collections import Counter
 from collections.abc import Hashable
 from typing import Any
@@ -46,13 +45,13 @@ class RunningCapped(Forgetful):
     def _predict(self, point: Point) -> Any:
         if not self.size:
             return None
-        seen = self._first_rows.get(_key(point))
+        seen = self._first_rows.get(self._key(point))
         self.neighbor = self._nearest(point) if seen is None else seen
         return self._labels[self.neighbor]
 
     def _learn(self, point: Point, y: Any) -> None:
         row = self._index.store.rounds
-        if self._first_rows.setdefault(_key(point), row) != row:
+        if self._first_rows.setdefault(self._key(point), row) != row:
             self._index.add(point, 0.0, row + 1)
             self._retire(row, row + 1)
             return
@@ -71,10 +70,10 @@ class RunningCapped(Forgetful):
         if self.on_expiry:
             self.on_expiry(expiries)
 
+    def _key(self, point: Point) -> Hashable:
+        """What tells that a point was seen before. One that can change is known by its content."""
+        if self.has_coordinates or self.space.snapshot(point) is point:
+            return point  # type: ignore[no-any-return]
+        import cloudpickle
 
-def _key(point: Point) -> Hashable:
-    try:
-        hash(point)
-    except TypeError:
-        return pickle.dumps(point)
-    return point  # type: ignore[no-any-return]
+        return bytes(cloudpickle.dumps(point))

@@ -116,7 +116,7 @@ class KNN(Parameters):
         """
         from online_nn.learners.running import RunningKNN
 
-        if isinstance(seed, int):
+        if isinstance(seed, int | np.integer):
             checked("seed", seed, whole(0, 2**128))
         return RunningKNN(
             self, space if isinstance(space, Space) else Cube(space or dim, metric), seed

@@ -28,8 +28,9 @@ class Started:
 
     def __init__(self, space: Space) -> None:
         self.space, self._lock = space, Lock()
+        self.has_coordinates = isinstance(space, VectorSpace)
         self.feature_names: list[Hashable] = []
-        """Those of the first point that had any, as a row of a pandas frame has."""
+        """Those of the first point learned that had any, as a row of a pandas frame has."""
 
     def predict(self, x: Point) -> Any:
         """The label for x. A learner that has nothing to go by may answer None."""
@@ -38,7 +39,8 @@ class Started:
 
     def learn(self, x: Point, y: Any) -> None:
         with self._lock:
-            self._learn(self._point(x), y)
+            point = self._point(x, learning=True)
+            self._learn(point if self.has_coordinates else self.space.snapshot(point), y)
 
     def _predict(self, point: Point) -> Any:
         raise NotImplementedError
@@ -46,13 +48,14 @@ class Started:
     def _learn(self, point: Point, y: Any) -> None:
         raise NotImplementedError
 
-    def _point(self, x: Any) -> Point:
+    def _point(self, x: Any, learning: bool = False) -> Point:
         point = self.space.point(x)
-        if type(x) is tuple or type(x) is np.ndarray or not isinstance(self.space, VectorSpace):
+        if type(x) is tuple or type(x) is np.ndarray or not self.has_coordinates:
             return point
         names = list(x.index) if hasattr(x, "iloc") else list(getattr(x, "_fields", ()))
-        self.feature_names = self.feature_names or names
-        if names and (order := by_name(names, self.feature_names)):
+        if learning and not self.feature_names:
+            self.feature_names = names
+        if names and self.feature_names and (order := by_name(names, self.feature_names)):
             return self.space.point([point[i] for i in order])
         return point
 
@@ -71,5 +74,8 @@ def by_name(given: list[Hashable], wanted: list[Hashable]) -> list[int] | None:
     if len(places) == len(given) and places.keys() == set(wanted):
         return [places[name] for name in wanted]
     if all(isinstance(name, str) for name in given + wanted):
-        raise InputError(f"The features are {wanted!r:.100}, and here they are {given!r:.100}.")
+        raise InputError(
+            f"The features are {wanted!r:.100}, and here they are {given!r:.100}. To go by "
+            "position, pass an array."
+        )
     return None

@@ -18,7 +18,7 @@ from online_nn.learners.started import Forgetful
 from online_nn.neighbors.store import NEVER
 from online_nn.parameters import checked, whole
 from online_nn.points import Floats, Ints, Point
-from online_nn.spaces import Space, VectorSpace
+from online_nn.spaces import Space
 
 if TYPE_CHECKING:
     from online_nn.learners.knn import KNN
@@ -47,7 +47,6 @@ class StepwiseKNN(Forgetful):
         self._classes = [self.codes.encode(label) for label in labels]
         self._fixed = np.array([knn.ks]) if all(isinstance(k, int) for k in knn.ks) else None
         # A point of R^d cannot change, so the answer to the last one is kept.
-        self._recalls = isinstance(space, VectorSpace)
         self._asked: Any = NOTHING
         self._answer = math.nan
         self._ballot: Ballot | None = None
@@ -112,7 +111,7 @@ class StepwiseKNN(Forgetful):
 
     def predict_code(self, point: Point) -> float:
         """`predict` for a checked point, as a code; NaN while the memory is empty."""
-        if point is self._asked and self._recalls:
+        if point is self._asked and self.has_coordinates:
             return self._answer
         store = self._store
         if self.votes:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from online_nn.neighbors.store import NEVER, Contents, Store
-from online_nn.points import Block, Floats, Ints, Point, detached
+from online_nn.points import Block, Floats, Ints, Point
 
 
 class BruteIndex:
@@ -28,7 +28,7 @@ class BruteIndex:
         if store.size >= store.tidy_at and (keep := store.tidy(store.size)) is not None:
             self._points = [self._points[slot] for slot in keep.tolist()]
         store.add_one((), payload, expires)
-        self._points.append(detached(point))
+        self._points.append(point)
 
     def nearest(self, point: Point, k: int) -> Ints:
         distance, points = self._distance, self._points

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from copy import copy
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar
@@ -11,7 +13,7 @@ import numpy as np
 from online_nn.errors import InputError
 from online_nn.neighbors.metric import NORMS, Metric
 from online_nn.parameters import Parameters, many, one_of, parameter, parametrized, whole, within
-from online_nn.points import Array, Block, Exact, Point, as_point
+from online_nn.points import Array, Block, Exact, Point, as_point, detached
 
 
 class Space(Parameters):
@@ -37,6 +39,21 @@ class Space(Parameters):
     def point(self, x: Any) -> Point:
         """Check a point, and return it in the form that learners and targets get."""
         return x
+
+    def snapshot(self, point: Point) -> Point:
+        """A point to remember, which later changes to the given one leave alone.
+
+        An object that the distance knows by its identity, such as a graph's node, stays itself.
+        """
+        if type(point).__hash__ is not object.__hash__:
+            return detached(point)
+        with suppress(Exception):
+            twin = copy(point)
+            for name, value in getattr(point, "__dict__", {}).items():
+                vars(twin)[name] = copy(value) if type(value).__hash__ is None else value
+            if self.distance(twin, point) == 0:
+                return twin
+        return point
 
 
 @parametrized

@@ -20,7 +20,7 @@ from online_nn.parameters import checked, whole
 from online_nn.scenario import Scenario, Table
 from online_nn.sweep.grid import Grid, canonical
 from online_nn.sweep.job import Failure, Job, Outcome, Task
-from online_nn.sweep.ledger import AGAIN, Ledger, opened
+from online_nn.sweep.ledger import AGAIN, LEDGER, Ledger, opened
 from online_nn.sweep.manifest import Manifest
 from online_nn.sweep.table import preload, publish, tabulate
 from online_nn.sweep.worker import Crew, Died
@@ -115,10 +115,13 @@ def run_sweep(
     with protecting_inputs():
         plan, folder = Grid.open(scenario, grid or {}, overrides or {}), Path(out)
         job = Job.of(plan)
-        plan.check()
+        if overwrite or not (folder / LEDGER).exists():
+            plan.check()
         with opened(folder, overwrite) as ledger, ExitStack() as stack:
             pool = cache(lambda: stack.enter_context(closing(_pool(job, count, scheduler))))
             waiting = deque(_unfinished(plan, ledger))
+            if waiting:
+                plan.check()
             runs, failed = plan.runs, {}
             done = resumed = runs - len(waiting)
             manifest = _admit(ledger, Manifest.of(job), bool(waiting), plan, pool, folder)
@@ -169,7 +172,7 @@ def _played_otherwise(ledger: Ledger, grid: Grid, pool: Pool) -> str | None:
     """Format 1 does not say what drew its trials, so the first of each cell are played again."""
     tasks, stored, again = deque[Task](), {}, list[Row]()
     for cell in range(grid.cells):
-        for figures in ledger.figures(key := canonical(grid.values(cell)))[:_SPOT_CHECKS]:
+        for figures in ledger.figures(key := grid.key(cell))[:_SPOT_CHECKS]:
             tasks.append((cell, trial := figures.pop("trial")))
             stored[key, trial] = canonical(figures)
     _drive(pool, grid, tasks, again.extend)
@@ -181,7 +184,7 @@ def _played_otherwise(ledger: Ledger, grid: Grid, pool: Pool) -> str | None:
 def _unfinished(grid: Grid, ledger: Ledger) -> Iterator[Task]:
     finished = ledger.finished()
     for cell in range(grid.cells):
-        key = canonical(grid.values(cell)) if finished else ""
+        key = grid.key(cell) if finished else ""
         yield from ((cell, t) for t in range(grid.trials(cell)) if (key, t) not in finished)
 
 
@@ -236,7 +239,7 @@ def _drive(
                     cell, outcome._replace(message=f"Trial {trial}: {outcome.message}")
                 )
             else:
-                rows.append((canonical(grid.values(cell)), trial, outcome))
+                rows.append((grid.key(cell), trial, outcome))
         file(rows)
         if not loading.ident:
             loading.start()

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import math
 import random
+import re
+import zlib
 from collections.abc import Iterable, Mapping, Sized
 from pathlib import Path
 from typing import Any
@@ -28,6 +30,18 @@ def canonical(value: Any) -> str:
         raise InputError(
             f"A sweep's settings are numbers, text, lists and tables, not {value!r:.60}."
         ) from None
+
+
+def without_folders(text: str) -> str:
+    """JSON in which a file that exists goes by its name and a tag, as sweeps get shared."""
+
+    def named(found: re.Match[str]) -> str:
+        path = json.loads(found[0])
+        if not (Path(path).is_absolute() and Path(path).is_file()):
+            return found[0]
+        return canonical(f"{Path(path).name} ({zlib.crc32(path.encode()):08x})")
+
+    return re.sub(r'"(?:[^"\\]|\\.)*"', named, text) if "/" in text or "\\" in text else text
 
 
 @frozen
@@ -92,6 +106,10 @@ class Grid:
             cell, place = divmod(cell, len(axis))
             values[key] = axis[place]
         return dict(reversed(values.items()))
+
+    def key(self, cell: int) -> str:
+        """What its trials are filed under."""
+        return without_folders(canonical(self.values(cell)))
 
     def title(self, cell: int) -> str:
         return ", ".join(f"{key}={canonical(value)}" for key, value in self.values(cell).items())

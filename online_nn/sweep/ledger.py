@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import json
-import shutil
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from online_nn.errors import InputError
+from online_nn.sweep.grid import without_folders
 from online_nn.sweep.manifest import Manifest
 from online_nn.writing import check_not_input, whole_file
 
@@ -34,6 +34,7 @@ class Ledger:
     def __init__(self, database: sqlite3.Connection, folder: Path, overwrite: bool) -> None:
         self._database, self._folder = database, folder
         database.create_function("checksum", 3, _checksum)
+        database.create_function("without_folders", 1, without_folders)
         self.format: int = database.execute("PRAGMA user_version").fetchone()[0]
         self.manifest: Manifest | None = None
         """That of the trials it holds, if there are any."""
@@ -51,6 +52,12 @@ class Ledger:
             if self.format > 1 and database.execute(wrong).fetchone():
                 raise sqlite3.DatabaseError
 
+    @property
+    def _cell(self) -> str:
+        """Format 1 kept whole paths in a cell's values."""
+        whole_paths = self.format == 1 and self.manifest and "data." in str([*self.manifest.axes])
+        return "without_folders(cell)" if whole_paths else "cell"
+
     def _set_aside(self) -> None:
         """A complete sweep is kept until the one that replaces it is complete."""
         if (self._folder / RESULTS).is_file():
@@ -61,7 +68,11 @@ class Ledger:
 
     def drop_replaced(self) -> None:
         if (self._folder / REPLACED / LEDGER).is_file():
-            shutil.rmtree(self._folder / REPLACED)
+            for name in (RESULTS, PLOT, LEDGER):
+                check_not_input(path := self._folder / REPLACED / name)
+                path.unlink(missing_ok=True)
+            with suppress(OSError):  # It holds other files.
+                (self._folder / REPLACED).rmdir()
 
     def begin(self, manifest: Manifest) -> None:
         """Make ready to add the trials of this sweep."""
@@ -79,6 +90,7 @@ class Ledger:
                     execute(f"CREATE TABLE {name} ({columns})")
             elif self.format == 1:
                 execute("ALTER TABLE trials ADD COLUMN checksum INTEGER")
+                execute("UPDATE trials SET cell = without_folders(cell)")
                 execute("UPDATE trials SET checksum = checksum(cell, trial, figures)")
             execute(f"PRAGMA user_version = {FORMAT}")
             execute("REPLACE INTO sweep (rowid, manifest) VALUES (1, ?)", (manifest.text(),))
@@ -92,11 +104,11 @@ class Ledger:
             )
 
     def finished(self) -> set[tuple[str, int]]:
-        query = "SELECT cell, trial FROM trials"
+        query = f"SELECT {self._cell}, trial FROM trials"
         return set(self._database.execute(query)) if self.manifest else set()
 
     def figures(self, cell: str) -> list[dict[str, Any]]:
-        query = "SELECT trial, figures FROM trials WHERE cell = ? ORDER BY trial"
+        query = f"SELECT trial, figures FROM trials WHERE {self._cell} = ? ORDER BY trial"
         rows = self._database.execute(query, (cell,))
         return [{"trial": trial} | json.loads(figures) for trial, figures in rows]
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from attrs import asdict, evolve, frozen
 
-from online_nn.sweep.grid import canonical
+from online_nn.sweep.grid import canonical, without_folders
 from online_nn.sweep.job import Job
 from online_nn.versions import versions
 
@@ -54,16 +53,16 @@ class Manifest:
         return json.dumps(asdict(self))
 
     def _without_folders(self) -> Manifest:
-        """A file with a path from the root goes by its name and content, as sweeps get shared."""
-        fixed, inputs = dict(self.fixed), {}
-        for key, digest in self.inputs.items():
-            path = key.removeprefix(_FILE)
-            if key.startswith(_FILE) and Path(path).is_absolute():
-                name = f"{Path(path).name} ({digest[:8]})"
-                old, new = canonical(path), canonical(name)
-                fixed, key = {k: v.replace(old, new) for k, v in fixed.items()}, _FILE + name
-            inputs[key] = digest
-        return evolve(self, fixed=fixed, inputs=inputs)
+        def private(name: str) -> str:
+            return str(json.loads(without_folders(canonical(name))))
+
+        inputs = {
+            _FILE + private(key.removeprefix(_FILE)) if key.startswith(_FILE) else key: digest
+            for key, digest in self.inputs.items()
+        }
+        fixed = {key: without_folders(value) for key, value in self.fixed.items()}
+        axes = {key: list(map(without_folders, values)) for key, values in self.axes.items()}
+        return evolve(self, fixed=fixed, inputs=inputs, axes=axes)
 
     def changes(self, new: Manifest, cells: Iterable[str], code: bool) -> Iterator[str]:
         """More values and more trials are no change, so long as every old result still belongs."""

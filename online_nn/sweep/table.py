@@ -13,7 +13,7 @@ from attrs import asdict
 
 from online_nn.kinds import phrase
 from online_nn.parameters import number
-from online_nn.sweep.grid import Grid, canonical
+from online_nn.sweep.grid import Grid, canonical, without_folders
 from online_nn.sweep.ledger import FORMAT, PLOT, RESULTS, Ledger
 from online_nn.sweep.manifest import Manifest
 from online_nn.writing import whole_file
@@ -41,6 +41,7 @@ def _column(values: list[Any]) -> list[Any]:
             floats = [float(number(value)) for value in values]
             if len(set(floats)) == len(values):
                 return floats
+    values = json.loads(without_folders(canonical(values)))
     texts = list(map(_text, values))
     return texts if len(set(texts)) == len(values) else list(map(canonical, values))
 
@@ -61,7 +62,7 @@ def tabulate(grid: Grid, ledger: Ledger, cells: Iterable[int]) -> pl.DataFrame:
     for cell in cells:
         values = grid.values(cell)
         keys = {key: shown[key][id(value)] for key, value in values.items()}
-        rows += [keys | figures | keys for figures in ledger.figures(canonical(values))]
+        rows += [keys | figures | keys for figures in ledger.figures(grid.key(cell))]
     return pl.DataFrame(rows, infer_schema_length=None)
 
 

@@ -107,12 +107,17 @@ class Growth:
 
 
 def growth(
-    rounds: Ints, totals: Floats, counts: bool = True, verdict: Verdict | None = None
+    rounds: Ints,
+    totals: Floats,
+    counts: bool = True,
+    verdict: Verdict | None = None,
+    noisy: bool = False,
 ) -> Growth:
     """The growth of totals[trial, i], taken after rounds[i], over the last two decades.
 
     `counts` says that these are counts of mistakes, of which a handful fit any law. The `verdict`
-    tells a pause from an end, and a long start from a rate that stays high.
+    tells a pause from an end, and a long start from a rate that stays high. Under a failing
+    learner, or with `noisy` labels, a slower law than linear is only such a start.
 
     >>> rounds = np.unique(np.geomspace(1, 10**4, 80).round())
     >>> fit = growth(rounds, np.array([rounds**0.49, rounds**0.5, rounds**0.51]))
@@ -139,8 +144,9 @@ def growth(
     fit = _Fit.of(logs, rises)
     if fit.misfit > MISFIT + (added.sum() ** -0.5 if counts else MISFIT):
         return Growth("irregular", *known)
+    fails = verdict is not None and verdict.status == "inconsistent"
     if saturated:
-        stays_high = verdict and verdict.status == "inconsistent" and fit.exponent > 0.97
+        stays_high = fails and fit.exponent > 0.97
         return Growth("linear" if stays_high else "saturated", *known)
     law, half = law_within(fit.ends), len(logs) // 2
     if fit.ends and rises[:, :half].any() and rises[:, half:].any():
@@ -154,6 +160,8 @@ def growth(
         low, high = late.ends or (late.exponent, late.exponent)
         if law == "power" and not 0 < low <= high < 1:
             law = "unclear"
+    if law != "linear" and (fails or noisy):
+        law = "unclear"
     return Growth(law, *known, fit.exponent, fit.ends)
 
 

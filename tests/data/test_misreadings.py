@@ -48,6 +48,13 @@ SUSPECTS = [
     ("when", 1.7e12 + RNG.integers(10**9, size=ROWS)),
     ("seen", 1.7e9 + RNG.random(ROWS).cumsum()),
     ("Time (s)", COUNT / 50),
+    ("Sample code number", RNG.choice(RNG.integers(10**5, 10**7, 3 * ROWS), ROWS)),
+    ("userid", RNG.integers(10**5, size=ROWS)),
+    ("patient_nbr", RNG.integers(10**7, size=ROWS)),
+    ("n", RNG.permutation(ROWS)),
+    ("n", RNG.integers(1, 4, ROWS).cumsum()),
+    ("seen", np.where(COUNT == 9, 0, 650_000_000 + RNG.integers(1, 900, ROWS).cumsum())),
+    ("day", 45_000 + COUNT // 3),
 ]
 
 
@@ -71,6 +78,10 @@ MEASUREMENTS = [
     ("revenue", RNG.integers(9 * 10**8, 2 * 10**9, ROWS)),
     ("cases", RNG.integers(1, 50, ROWS).cumsum()),
     ("hour", COUNT % 24),
+    ("part_time", (COUNT == 7).astype(int)),
+    ("has_id", COUNT % 2),
+    ("market_cap", RNG.normal(1.2e9, 1e7, ROWS).round(2)),
+    ("views_num", RNG.integers(10**6, size=ROWS)),
     ("acid", RNG.integers(9, size=ROWS)),
     ("uv_index", RNG.integers(12, size=ROWS)),
     ("reaction time", RNG.integers(200, 900, ROWS)),
@@ -110,7 +121,8 @@ def test_a_header_over_row_names(replay, content, label):
 
 
 @pytest.mark.parametrize(
-    ("header", "scale"), [("0,1,2", 1), ("0,1,0", 1), ("0,1,2", 1000), ("2019,2020,2021", 1)]
+    ("header", "scale"),
+    [("0,1,2", 1), ("0,1,0", 1), ("0,1,2", 1000), ("2019,2020,2021", 1), ("0,2,3", 1)],
 )
 def test_a_first_row_that_counts_is_asked_about(replay, header, scale):
     rows = [f"{a * scale:g},{b * scale:g},{y == 'up':d}" for a, b, y in FRAME.to_numpy()]
@@ -134,7 +146,12 @@ def test_measurements_as_labels_are_asked_about(replay, content):
 
 @pytest.mark.parametrize(
     ("labels", "asked"),
-    [(RNG.integers(9000, size=ROWS), True), (COUNT % 77, False), (COUNT % 9 / 2, False)],
+    [
+        (RNG.integers(9000, size=ROWS), True),
+        (COUNT % 77, False),
+        (COUNT % 120, True),
+        (COUNT % 9 / 2, False),
+    ],
 )
 def test_many_classes_are_not_measurements(replay, labels, asked):
     answer = replay(FRAME.assign(y=labels).to_csv(index=False), "--label", "y")
@@ -154,6 +171,8 @@ def test_arff_is_held_to_its_declarations(replay):
     assert "line 6" in replay(ARFF.format("r", "{open,shut}", "\n0,open\n1,sh"))
     assert "line 4" in replay(ARFF.format("r", "{open,shut}", " 0,open\n1,shut\n2,shut"))
     assert replay(ARFF.format("r", "{NA,null}", "\n0,NA\n9,null\n1,NA"))["mistakes"] == [1]
+    for declared in "{up down}", "{up,down} % of {a}", "{'up', 'down'}":
+        assert replay(ARFF.format("r", declared, "\n0,up\n9,down"))["mistakes"] == [1]
     assert "missing label" in replay(ARFF.format("r", "{NA,null}", "\n0,NA\n9,?"))
 
 
@@ -183,3 +202,7 @@ def test_a_horizon_never_reaches_across_a_skipped_row(replay, horizon):
     for trace in nn.load("run").trace, nn.replay(stream, horizon=horizon):
         assert trace.points[:, 0].tolist() == paired
         assert trace.label.tolist() == [f"row {n + horizon}" for n in paired]
+
+
+def test_a_title_is_not_taken_for_a_header_over_row_names(replay):
+    assert "title" in replay("Weather data\n12 0.5 0\n31 0.7 1\n7 0.2 0\n", "--label", "3")

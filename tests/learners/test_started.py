@@ -171,3 +171,41 @@ def test_memory_is_in_proportion_to_the_rounds(learner, dim, steps, most):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < most
+
+
+class Plain:
+    def __init__(self, value):
+        self.values = [value]
+
+    def __getitem__(self, at):
+        return self.values[at]
+
+
+@pytest.mark.parametrize("rule", [nn.KNN(), nn.Capped()])
+def test_a_plain_object_that_is_changed_in_place(rule):
+    learner, point = rule.start(Arrays()), Plain(0)
+    learner.learn(point, "low")
+    point.values[0] = 10
+    learner.learn(point, "high")
+    assert (learner.predict(Plain(9)), learner.predict(point)) == ("high", "high")
+    point.values[0] = 1
+    assert learner.predict(point) == "low"
+
+
+def test_objects_that_are_known_by_identity_stay_themselves():
+    places = {Plain(0): place for place in range(3)}
+
+    class Graph(nn.Space):
+        def distance(self, a, b):
+            return abs(places[a] - places[b])
+
+    learner, (first, second, third) = nn.KNN().start(Graph()), places
+    learner.learn(first, "far")
+    learner.learn(second, "near")
+    assert learner.predict(third) == "near"
+
+
+def test_asking_fixes_no_names():
+    learner = trained(nn.KNN(), 50)
+    learner.predict(pd.Series({"b": 0.0, "a": 1.0}))
+    assert learner.feature_names == []

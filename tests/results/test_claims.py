@@ -84,6 +84,8 @@ def laws(name, overrides, count):
         ("reservoir", {"trials": 5}, "linear", 0),
         ("window", {"trials": 20, "learner.window": 1000, "steps": 10_000}, "linear", 0),
         ("window", {"trials": 5, "steps": 20_000}, "linear", 0.85),
+        ("iid-ball", {"trials": 5, "target.noise": 0.01}, "linear", 0),
+        ("iid-ball", {"trials": 5, "learner.window": 2000}, "linear", 0),
         ("small-alpha", {"trials": 1}, "log", 0),
         ("small-alpha", {"trials": 5}, "log", 0.8),
         ("iid-ball", {"trials": 2}, "power", 0),

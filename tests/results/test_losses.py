@@ -84,6 +84,7 @@ def test_nor_over_its_standard_input_or_a_file_with_a_pictures_name(cli, files):
         assert (
             "is an input" in shell("replay - --label y --csv d.csv --overwrite", stdin=file).stderr
         )
+    assert "part of a saved run" in cli("run", "R", "--csv=R/summary.json", "--overwrite").stderr
     shutil.copy("s.toml", "s.svg")
     assert "is an input" in cli("plot", "s.svg", "--panels=rate", "--out=s.svg").stderr
 
@@ -128,8 +129,9 @@ def test_a_sweep_that_is_overwritten_is_kept_until_the_new_one_is_complete(files
     assert pl.read_parquet("S/replaced/results.parquet").equals(old)
     shutil.copytree("S/replaced", "back")
     assert nn.run_sweep("s.toml", "back", {"seed": [1, 2]}).resumed == 2
+    Path("S/replaced/mine.txt").touch()
     nn.run_sweep("s.toml", "S", {"steps": [5]}, workers=1)
-    assert not Path("S/replaced").exists()
+    assert os.listdir("S/replaced") == ["mine.txt"]
 
 
 @pytest.mark.parametrize("name", ["trial-0001.parquet", "summary.json", "scenario.toml"])
@@ -181,6 +183,7 @@ def test_nothing_that_is_shared_shows_a_path_from_the_root(cli, files, tmp_path)
         f"report share/data weather {tmp_path}/data.toml {quick} {tmp_path}/share/a.html",
         f"report s.toml --plugin={plugin} --set process.kind=slow {quick} share/b.html",
         f"sweep data.toml --set data.file={data} --set sweep.seed=[1] --out share/sweep",
+        *[f"sweep data.toml --set sweep.data.file=[{data}] --out share/files"] * 2,
     ]
     assert [cli(*line.split()).exit_code for line in lines] == [0] * len(lines)
     for path, content in contents("share").items():

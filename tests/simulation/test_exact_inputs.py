@@ -29,6 +29,7 @@ LARGE = [1_700_000_000_000_000_000 + n for n in (0, 100, 90)]
         lambda x: np.array(x, np.uint64),
         lambda x: np.array(x, np.longdouble),
         pl.Series,
+        lambda x: list(map(decimal.Decimal, x)),
         lambda x: pd.DataFrame({"t": x, "u": 0.5}),
         lambda x: [[n, 0.5] for n in x],
     ],
