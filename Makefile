@@ -12,13 +12,11 @@ demo: $(VENV)/has-video
 test: $(VENV)/has-dev
 	$(BIN)/python -m pytest -n auto --dist worksteal
 
-# mypy has to see processes/ and scenarios/ where they install, inside the package.
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	rm -rf build/typed && mkdir -p build/typed
-	cp -R online_nn build/typed/ && cp -R processes scenarios build/typed/online_nn/
-	cd build/typed && $(abspath $(BIN))/mypy --strict --config-file ../../pyproject.toml online_nn
+	$(BIN)/lint-imports --no-cache --no-logo
+	$(BIN)/mypy --strict online_nn
 
 docs: $(VENV)/has-dev
 	$(BIN)/python docs/generate.py

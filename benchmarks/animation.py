@@ -13,8 +13,8 @@ from matplotlib.patches import Circle
 from scipy.spatial import Voronoi
 
 from benchmarks.harness import Row, best_of, python
-from online_nn.scenario import Scenario
-from online_nn.trace import Trace
+from online_nn.catalog.scenario import Scenario
+from online_nn.simulation.trace import Trace
 from online_nn.viz.film import animate
 
 FRAMES = 200
@@ -22,7 +22,7 @@ FRAMES = 200
 # Linux's own figure, as `ru_maxrss` would start from the parent's peak.
 _PEAK = """
 import sys
-from online_nn.scenario import Scenario
+from online_nn.catalog.scenario import Scenario
 from online_nn.viz.film import animate
 trace = Scenario.open("iid-ball", {"steps": 400}).trace()
 animate(trace, sys.argv[1], frames=int(sys.argv[2]), slow=0)

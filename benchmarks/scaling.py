@@ -7,7 +7,6 @@ import online_nn as nn
 from benchmarks.harness import Row, best_of, python
 from benchmarks.replay import stream, whole_replay
 from online_nn.processes import IID
-from online_nn.runs import new_game
 
 PEAK = """
 import re, sys, time, online_nn as nn
@@ -23,10 +22,10 @@ print((peak(int(sys.argv[1])) - before) / int(sys.argv[1]), time.perf_counter() 
 def learner_bytes(steps):
     """What letting go of the learner frees, after a run with a window."""
     tracemalloc.start()
-    game = new_game(IID(), nn.Ball(), nn.KNN(window=5000), steps=steps)
+    game = nn.Scenario(IID(), nn.Ball(), nn.KNN(window=5000), steps=steps).game()
     game.advance()
     held = tracemalloc.get_traced_memory()[0]
-    game.release()
+    game.referee.dismiss()
     freed = held - tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     return freed

@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from online_nn import learners, processes, spaces, targets
+from online_nn.catalog.kinds import documented
+from online_nn.catalog.recorded import Recorded
+from online_nn.catalog.scenario import read_table, shipped
 from online_nn.cli import main
-from online_nn.kinds import documented
-from online_nn.recorded import Recorded
-from online_nn.scenario import read_table, shipped
 
 NOTE = "<!-- Written by docs/generate.py. -->\n"
 TABLES = {"space": spaces, "process": processes, "target": targets, "learner": learners}

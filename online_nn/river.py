@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from online_nn.errors import InputError
+from online_nn.core.errors import InputError
+from online_nn.core.points import Point, nearest_floats, rounds
 from online_nn.learners import KNN
 from online_nn.learners.started import Lock
-from online_nn.points import Point, nearest_floats, rounds
 from online_nn.spaces import Cube, Space, VectorSpace
 
 try:

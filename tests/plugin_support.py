@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from online_nn.kinds import KINDS
-from online_nn.plugins import ORIGINS
+from online_nn.catalog.kinds import KINDS
+from online_nn.catalog.plugins import ORIGINS
 
 COMMAND = [sys.executable, "-m", "online_nn"]
 

@@ -13,14 +13,14 @@ from typing import Any
 import click
 
 from online_nn.cli import animate, audit, catalog, plot, run, sweep, verify
-from online_nn.errors import InputError, RoundError
+from online_nn.core.errors import InputError, RoundError
 
 
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         from online_nn.compiled import on_compile
-        from online_nn.stopping import as_ctrl_c, last_signal
-        from online_nn.writing import protecting_inputs
+        from online_nn.core.stopping import as_ctrl_c, last_signal
+        from online_nn.core.writing import protecting_inputs
 
         # Loading Numba makes some 100,000 lasting objects, which are not worth collecting.
         gc.set_threshold(50_000)

@@ -11,10 +11,10 @@ import click
 
 from online_nn.cli import options
 from online_nn.cli.progress import progress_bar
-from online_nn.errors import InputError
+from online_nn.core.errors import InputError
 
 if TYPE_CHECKING:
-    from online_nn.trace import Trace
+    from online_nn.simulation.trace import Trace
 
 
 @click.command()
@@ -76,7 +76,7 @@ def animate(
 
 
 def _changes(text: str) -> dict[str, Any]:
-    from online_nn.scenario import setting
+    from online_nn.catalog.scenario import setting
 
     pieces = re.split(r"[,\s]+(?=\w+\.\w+\s*=)", text.strip())
     if not all(re.match(r"(learner|space)\.\w+\s*=\s*\S", piece) for piece in pieces):
@@ -87,9 +87,9 @@ def _changes(text: str) -> dict[str, Any]:
 
 
 def _rival(trace: Trace, changes: dict[str, Any]) -> Trace:
-    from online_nn import kinds
-    from online_nn.scenario import overridden
-    from online_nn.viz.film import rematch
+    from online_nn.catalog import kinds
+    from online_nn.catalog.scenario import overridden
+    from online_nn.simulation.rematch import rematch
 
     parts = {"learner": trace.learner, "space": trace.space}
     if None in parts.values():

@@ -11,10 +11,10 @@ import click
 
 from online_nn.cli import options
 from online_nn.cli.progress import progress_bar
-from online_nn.writing import strict_json
+from online_nn.core.writing import strict_json
 
 if TYPE_CHECKING:
-    from online_nn.scenario import Scenario
+    from online_nn.catalog.scenario import Scenario
 
 
 @click.command()

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from online_nn.cli import options
+
+if TYPE_CHECKING:
+    from online_nn.core.description import Table
 
 
 @click.command("list")
@@ -15,7 +18,7 @@ from online_nn.cli import options
 @options.as_json
 def catalog(kind: str | None, as_json: bool) -> None:
     """List the shipped scenarios and every kind, or explain one KIND."""
-    from online_nn.plugins import load_installed
+    from online_nn.catalog.importing import load_installed
 
     try:
         load_installed()
@@ -29,7 +32,7 @@ def catalog(kind: str | None, as_json: bool) -> None:
 @options.plugin
 def check(scenario: str, settings: tuple[str, ...]) -> None:
     """Say what a scenario's process, target, learner or space gets wrong."""
-    from online_nn.checks import CheckError, check_scenario
+    from online_nn.catalog.checks import CheckError, check_scenario
 
     try:
         check_scenario(options.open_scenario(scenario, settings=settings))
@@ -43,13 +46,13 @@ def _show(kind: str | None, as_json: bool) -> None:
     import inspect
     import json
 
-    from online_nn.errors import unknown
-    from online_nn.kinds import KINDS, documented
-    from online_nn.scenario import read_table, shipped
-    from online_nn.writing import strict_json
+    from online_nn.catalog.kinds import KINDS, documented
+    from online_nn.catalog.scenario import read_table, shipped
+    from online_nn.core.errors import unknown
+    from online_nn.core.writing import strict_json
 
     scenarios = {name: read_table(path)["description"] for name, path in shipped().items()}
-    kinds: dict[str, Any] = {
+    kinds: Table = {
         table: {
             name: {
                 "doc": inspect.cleandoc(cls.__doc__ or ""),

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
 if TYPE_CHECKING:
-    from online_nn.scenario import Scenario
+    from online_nn.catalog.scenario import Scenario
 
-Decorator = Callable[[Any], Any]
+Given: TypeAlias = Any
+"""The value of an option, as click passes it."""
+Command = Callable[..., object]
+Decorator = Callable[[Command], Command]
 
 
 def bundle(*options: Decorator) -> Decorator:
-    def decorate(command: Any) -> Any:
+    def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
         return command
@@ -23,7 +26,7 @@ def bundle(*options: Decorator) -> Decorator:
     return decorate
 
 
-def _listed(_: Any, __: Any, values: tuple[str, ...]) -> list[str] | None:
+def _listed(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
     return [item.strip() for value in values for item in value.split(",")] or None
 
 
@@ -32,14 +35,14 @@ def _list_option(name: str, metavar: str, help: str) -> Decorator:
     return click.option(name, metavar=metavar, multiple=True, callback=_listed, help=help)
 
 
-def _load(_: Any, __: Any, files: tuple[str, ...]) -> None:
+def _load(_: click.Context, __: click.Parameter, files: tuple[str, ...]) -> None:
     for file in files:
-        from online_nn.plugins import load_plugin
+        from online_nn.catalog.importing import load_plugin
 
         load_plugin(file)
 
 
-def plugin(command: Any) -> Any:
+def plugin(command: Command) -> Command:
     """`--plugin`, which loads its files as it is parsed. A command gets it once at most."""
     if any(option.name == "plugin" for option in getattr(command, "__click_params__", ())):
         return command
@@ -120,9 +123,9 @@ _KEYS |= {"metric": "space.metric", "feature_weights": "space.weights"}
 _KEYS |= {name: name for name in ("steps", "trials", "seed")}
 
 
-def overrides(settings: tuple[str, ...] = (), **options: Any) -> dict[str, Any]:
+def overrides(settings: tuple[str, ...] = (), **options: Given) -> dict[str, Given]:
     """Options as a scenario's dotted keys."""
-    from online_nn.scenario import setting
+    from online_nn.catalog.scenario import setting
 
     given = {name: value for name, value in options.items() if value is not None}
     for name in ("k", "window"):
@@ -133,14 +136,14 @@ def overrides(settings: tuple[str, ...] = (), **options: Any) -> dict[str, Any]:
     }
 
 
-def open_scenario(source: str, **options: Any) -> Scenario:
-    from online_nn.scenario import Scenario
+def open_scenario(source: str, **options: Given) -> Scenario:
+    from online_nn.catalog.scenario import Scenario
 
     return Scenario.open(source, overrides(**options))
 
 
-def file_scenario(file: str, **options: Any) -> Scenario:
-    from online_nn.scenario import Scenario, overridden
+def file_scenario(file: str, live: bool = False, **options: Given) -> Scenario:
+    from online_nn.catalog.scenario import Scenario, overridden
 
     table = overridden({"data": {"file": file}}, overrides(**options))
-    return Scenario.from_table(table, name="stdin" if file == "-" else Path(file).name)
+    return Scenario.from_table(table, name="stdin" if file == "-" else Path(file).name, live=live)

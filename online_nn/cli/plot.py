@@ -14,7 +14,7 @@ import click
 
 from online_nn.cli import options
 from online_nn.cli.progress import progress_bar
-from online_nn.errors import InputError
+from online_nn.core.errors import InputError
 
 if TYPE_CHECKING:
     from online_nn.viz.sources import Source
@@ -42,7 +42,7 @@ class _Remembering(click.Command):
 
 
 def _shared(argument: str) -> str:
-    from online_nn.writing import shareable
+    from online_nn.core.writing import shareable
 
     found = re.fullmatch(r"""((?:[\w.-]+\s*=\s*)*)["']?(.*?)["']?""", argument, re.DOTALL)
     return found[1] + shareable(found[2]) if found and Path(found[2]).is_absolute() else argument

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
-from typing import Any
+
+_UNKNOWN = 2**62  # `NEVER`, without the import of NumPy.
 
 
 @contextmanager
 def progress_bar(total: int, unit: str = "rounds") -> Iterator[Callable[[int], None]]:
     """Yields a function to call with the amount done. Nothing is drawn or imported for a second."""
-    bar: Any = None
+    bar = None
     due = perf_counter() + 1
 
     def show(done: int) -> None:
@@ -22,7 +23,7 @@ def progress_bar(total: int, unit: str = "rounds") -> Iterator[Callable[[int], N
             from tqdm import tqdm
 
             bar = tqdm(
-                total=total,
+                total=total if total < _UNKNOWN else None,
                 initial=min(done, total),
                 unit=f" {unit}",
                 unit_scale=total > 9999,

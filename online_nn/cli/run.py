@@ -5,23 +5,39 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack, redirect_stdout
+from contextlib import ExitStack, closing, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 import click
 
 from online_nn.cli import options
 from online_nn.cli.progress import progress_bar
-from online_nn.errors import InputError
+from online_nn.core.errors import InputError
 
 if TYPE_CHECKING:
-    from online_nn.choice import Choice
+    from online_nn.catalog.scenario import Scenario
+    from online_nn.core.description import Table
     from online_nn.learners import KNN
-    from online_nn.scenario import Scenario
-    from online_nn.trace import Trace
+    from online_nn.results.choice import Choice
+    from online_nn.results.shapes import Summary
+    from online_nn.simulation.chunk import Chunk
+    from online_nn.simulation.loop import Sink
+    from online_nn.simulation.trace import Trace
 
-_OUTPUTS = ("out", "csv", "overwrite", "as_json")
+
+class Outputs(NamedTuple):
+    out: Path | None
+    csv: Path | None
+    overwrite: bool
+    as_json: bool
+    follow: bool = False
+
+    @classmethod
+    def taken_from(cls, given: Table) -> Outputs:
+        return cls(**{name: given.pop(name) for name in cls._fields if name in given})
+
+
 outputs = options.bundle(
     click.option("--out", type=Path, metavar="DIR", help="Save the scenario, summary and traces."),
     click.option(
@@ -36,81 +52,71 @@ outputs = options.bundle(
 @click.argument("scenario")
 @options.scenario_options
 @outputs
-def run(scenario: str, **given: Any) -> None:
+def run(scenario: str, **given: options.Given) -> None:
     """Run a scenario: a shipped name or a TOML file."""
-    wanted = {name: given.pop(name) for name in _OUTPUTS}
-    execute(options.open_scenario(scenario, **given), **wanted)
+    wanted = Outputs.taken_from(given)
+    execute(options.open_scenario(scenario, **given), wanted)
 
 
 @click.command()
 @click.argument("file")
 @options.file_options
 @options.scenario_options
+@click.option("--follow", is_flag=True, help="Answer each row as it arrives, with a line of JSON.")
 @outputs
-def replay(file: str, **given: Any) -> None:
+def replay(file: str, **given: options.Given) -> None:
     """Predict each row of FILE (or of stdin, as -) from the rows before it.
 
     Lists, as in --k 1,5,15 --window 500,all, are chosen from on the first half of the stream. The
     winner is judged on the second.
     """
-    wanted = {name: given.pop(name) for name in _OUTPUTS}
+    wanted = Outputs.taken_from(given)
     lists = {name: given[name] for name in ("k", "window")}
     if any(re.fullmatch(r"0\d\d", size) for size in lists["window"] or ()):
         raise InputError("In --window a comma sets off two choices. Write 5000, not 5,000.")
+    if wanted.follow and given["labels"]:
+        raise InputError("--follow needs each label in its row. Give --label, not --labels.")
     given |= {name: values[:1] for name, values in lists.items() if values}
-    scenario, rivals = options.file_scenario(file, **given), []
+    scenario, rivals = options.file_scenario(file, live=wanted.follow, **given), []
     if any(lists.values()) or isinstance(getattr(scenario.learner, "k", None), tuple):
-        from online_nn.choice import searches
+        from online_nn.results.choice import searches
 
         rivals = searches(scenario.learner, **lists)
         if len(rivals) == len(rivals[0].ks) == 1:
             scenario, rivals = _with(scenario, rivals[0]), []
-    execute(scenario, **wanted, rivals=rivals)
+    if wanted.follow and (rivals or scenario.trials > 1):
+        raise InputError("--follow reads each row once. Give one k, one window and one trial.")
+    execute(scenario, wanted, rivals)
 
 
-def execute(
-    scenario: Scenario,
-    out: Path | None,
-    csv: Path | None,
-    overwrite: bool,
-    as_json: bool,
-    rivals: Sequence[KNN] = (),
-) -> None:
+def execute(scenario: Scenario, wanted: Outputs, rivals: Sequence[KNN] = ()) -> None:
     """Run every trial, and print and save what was asked for. Ctrl-C keeps the finished rounds.
 
     Given `rivals`, the run is that of the one chosen among them.
     """
-    from online_nn import storage
-    from online_nn.trials import run_trials
-    from online_nn.wording import as_text
-    from online_nn.writing import drafted_file, strict_json, writing
+    from online_nn.core.writing import drafted_file, strict_json
+    from online_nn.results import storage
+    from online_nn.results.outputs import Folder, Spreadsheet
+    from online_nn.results.wording import as_text
 
+    out, csv, stdout = wanted.out, wanted.csv, sys.stdout
     if csv:
-        _check_export(csv, out, overwrite)
-    with ExitStack() as stack:
-        stack.enter_context(redirect_stdout(sys.stderr))  # For what a plug-in prints.
-        folder = out and stack.enter_context(storage.staged(out, overwrite))
+        _check_export(csv, out, wanted.overwrite)
+    with ExitStack() as drafts:
+        drafts.enter_context(redirect_stdout(sys.stderr))  # For what a plug-in prints.
+        folder = drafts.enter_context(storage.staged(out, wanted.overwrite)) if out else None
         if csv and out and folder and csv.resolve().parent == out.resolve():
             csv = folder.path / csv.name
-        export = csv and stack.enter_context(drafted_file(csv))
+        export = drafts.enter_context(drafted_file(csv)) if csv else None
         choice = _choose(scenario, rivals) if rivals else None
-        if choice:
-            scenario = _with(scenario, choice.winner.learner)
-
-        def keep(trace: Trace) -> None:
-            if folder:
-                with writing(str(out)):
-                    storage.write_trace(trace, folder.path, trace.trial)
-            if export and trace.trial == 0:
-                _export(trace, scenario, export.path)
-
-        # Files get the winner's own run, which also logs its share of each vote.
-        first = choice.trace if choice and not (out or csv) else None
-        with progress_bar(scenario.rounds * scenario.trials) as show:
-            summary = run_trials(scenario, keep, show, first)
-        if choice:
-            summary["choice"] = choice.to_table()
-            summary["notes"] |= {"Candidates": choice.scores(), "Choice": str(choice)}
+        scenario = _with(scenario, choice.winner.learner) if choice else scenario
+        with ExitStack() as files:
+            sinks: list[Sink] = []
+            if folder and out:
+                sinks.append(files.enter_context(closing(Folder(folder.path, out))))
+            if export:
+                sinks.append(Spreadsheet(export.path, _features(scenario)))
+            summary = _summed_up(scenario, sinks, choice, stdout if wanted.follow else None)
         # An unfinished run replaces nothing.
         if summary["partial"] and folder and storage.holds_run(folder.destination):
             folder.keep_earlier()
@@ -120,11 +126,41 @@ def execute(
             click.echo(f"{csv} is kept. The finished rounds are in {export.destination}", err=True)
         if folder:
             storage.write_notes(scenario, summary, folder)
-    click.echo(strict_json(summary) if as_json else as_text(summary))
+    if wanted.as_json:
+        click.echo(strict_json(summary))
+    else:
+        click.echo(as_text(summary), err=wanted.follow)  # There, standard output is JSON alone.
     if out:
         click.echo(f"Saved in {out}", err=True)
     if summary["partial"]:
         raise KeyboardInterrupt
+
+
+def _summed_up(
+    scenario: Scenario, sinks: Sequence[Sink], choice: Choice | None, live: TextIO | None
+) -> Summary:
+    from online_nn.results.live import Live
+    from online_nn.results.trials import run_trials
+
+    def keep(chunk: Chunk) -> None:
+        for sink in sinks:
+            sink(chunk)
+
+    if live:
+        return run_trials(scenario, keep, watch=Live(live))
+    # Files get the winner's own run, which also logs its share of each vote.
+    first = choice.trace if choice and not sinks else None
+    with progress_bar(scenario.rounds * scenario.trials) as show:
+        summary = run_trials(scenario, keep, show, first=first)
+    if choice:
+        summary["choice"] = choice.to_table()
+        summary["notes"] |= {"Candidates": choice.scores(), "Choice": str(choice)}
+    return summary
+
+
+def _features(scenario: Scenario) -> Sequence[str]:
+    data = scenario.data
+    return data.reading(scenario.task).head(in_parts=True).features if data else ()
 
 
 def _with(scenario: Scenario, learner: KNN) -> Scenario:
@@ -134,8 +170,10 @@ def _with(scenario: Scenario, learner: KNN) -> Scenario:
 
 
 def _choose(scenario: Scenario, rivals: Sequence[KNN]) -> Choice:
-    from online_nn.choice import choose_among
+    from online_nn.results.choice import choose_among
 
+    if scenario.data:
+        scenario.data.stream(scenario.task)  # A choice needs every row.
     with progress_bar(scenario.rounds * len(rivals)) as show:
 
         def play(learner: KNN) -> Trace:
@@ -146,8 +184,8 @@ def _choose(scenario: Scenario, rivals: Sequence[KNN]) -> Choice:
 
 
 def _check_export(csv: Path, out: Path | None, overwrite: bool) -> None:
-    from online_nn.storage import holds_run, is_ours
-    from online_nn.writing import check_not_input
+    from online_nn.core.writing import check_not_input
+    from online_nn.results.storage import holds_run, is_ours
 
     target = csv.resolve()
     if str(csv) == "-":
@@ -160,23 +198,3 @@ def _check_export(csv: Path, out: Path | None, overwrite: bool) -> None:
         raise InputError(f"Give --csv a file of its own, such as {out / 'rounds.csv'}.")
     if csv.is_file() and not overwrite:
         raise InputError(f"{csv} exists. Choose another file, or pass --overwrite.")
-
-
-def _export(trace: Trace, scenario: Scenario, path: Path) -> None:
-    import numpy as np
-
-    from online_nn.data.export import write_cells
-    from online_nn.storage import columns
-
-    results, points = {"row": np.arange(len(trace))} | columns(trace), trace.points
-    if points.ndim == 1:
-        results["point"] = points
-    else:
-        given = scenario.data.stream(trace.task).features if scenario.data else ()
-        for i, name in enumerate(given or (f"x{i + 1}" for i in range(points.shape[1]))):
-            results[f"feature.{name}" if name in results else name] = points[:, i]
-    # Rows that are not scored have no prediction.
-    unscored = np.arange(len(trace)) < trace.first
-    for name in ("prediction", *(f"k.{k}" for k in trace.by_k)):
-        results[name] = np.where(unscored, None, results[name])  # type: ignore[call-overload]
-    write_cells(results, path)

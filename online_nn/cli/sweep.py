@@ -12,7 +12,7 @@ import click
 
 from online_nn.cli import options
 from online_nn.cli.progress import progress_bar
-from online_nn.errors import InputError
+from online_nn.core.errors import InputError
 
 if TYPE_CHECKING:
     from online_nn.sweep import Results

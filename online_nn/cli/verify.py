@@ -8,7 +8,7 @@ import click
 
 from online_nn.cli import options
 from online_nn.cli.progress import progress_bar
-from online_nn.writing import strict_json
+from online_nn.core.writing import strict_json
 
 
 @click.command()
@@ -19,7 +19,7 @@ def verify(names: tuple[str, ...], as_json: bool) -> None:
 
     NAMES selects checks or whole groups: contract, streams, claims, answers, theorems, statistics.
     """
-    from online_nn.theory.checks import as_line, heading, result_of, selected
+    from online_nn.verify import as_line, heading, result_of, selected
 
     checks, results = selected(names), []
     with progress_bar(len(checks) * as_json, "checks") as show:

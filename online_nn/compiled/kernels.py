@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 from online_nn.compiled.pool import off_main_thread
-from online_nn.errors import InputError
+from online_nn.core.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., object])
 # A callee inherits `forceinline` unless it says otherwise, which makes compiling six times slower.

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from attrs import evolve
 
+from online_nn.core.errors import InputError
 from online_nn.data.layout import Layout, Row
 from online_nn.data.stream import check_size, show
-from online_nn.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)

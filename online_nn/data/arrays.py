@@ -3,12 +3,14 @@
 import math
 from collections.abc import Container, Mapping, Sequence
 from numbers import Number
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import field, frozen
 from numpy.typing import NDArray
 
+from online_nn.core.errors import InputError
+from online_nn.core.points import Array
 from online_nn.data.stream import (
     Cells,
     Key,
@@ -24,8 +26,9 @@ from online_nn.data.stream import (
     numbered,
     show,
 )
-from online_nn.errors import InputError
 
+Tabular: TypeAlias = Any
+"""An array, a list, or a frame or series of pandas or Polars."""
 _INFINITIES: tuple[object, ...] = (math.inf, -math.inf)
 
 
@@ -35,7 +38,7 @@ class ArrayTable:
 
     origin: Origin
     names: Sequence[str]
-    columns: Any
+    columns: Tabular
     doubts: Mapping[int, str] = field(factory=dict)
     left_out: Mapping[int, str] = field(factory=dict)
     nameless: Container[str] = ()
@@ -84,7 +87,7 @@ class ArrayTable:
                 missing = np.fromiter(map(_is_missing, given), bool, len(given))
         return Cells(self.origin, [name], values, lambda row, _: given[row], missing)
 
-    def _numbers(self, column: NDArray[Any], name: str, *, is_label: bool) -> NDArray[np.float64]:
+    def _numbers(self, column: Array, name: str, *, is_label: bool) -> NDArray[np.float64]:
         if column.ndim == 1 and (column.dtype.kind in "biuf" or not len(column)):
             return np.ascontiguousarray(column, dtype=np.float64)
         if column.dtype.kind != "O":
@@ -97,15 +100,15 @@ class ArrayTable:
         return values
 
 
-def _rounded(values: NDArray[np.float64], given: Sequence[NDArray[Any]]) -> Sequence[int]:
+def _rounded(values: NDArray[np.float64], given: Sequence[Array]) -> Sequence[int]:
     if any(array.dtype == object or array.dtype.itemsize > 8 for array in given):
         return range(len(values))
     return beyond_whole_floats(values) if any(a.dtype.kind in "iu" for a in given) else ()
 
 
 def as_stream(
-    X: Any,
-    y: Any,
+    X: Tabular,
+    y: Tabular,
     *,
     features: Keys | None = None,
     drop: Keys = (),
@@ -140,7 +143,7 @@ def as_stream(
     )
 
 
-def table_of(data: Any, origin: Origin) -> ArrayTable:
+def table_of(data: Tabular, origin: Origin) -> ArrayTable:
     if hasattr(data, "collect"):
         raise InputError(f"{origin.name} is a lazy frame. Call its collect() first.")
     if hasattr(data, "columns"):
@@ -175,7 +178,7 @@ def table_of(data: Any, origin: Origin) -> ArrayTable:
     return ArrayTable(origin, [str(getattr(data, "name", None) or 1)], array[None])
 
 
-def _label_table(y: Any) -> ArrayTable:
+def _label_table(y: Tabular) -> ArrayTable:
     # NumPy would turn the labels 1 and 2.5, or True and 2, into one type.
     if isinstance(y, list | tuple) and len(set(map(type, y))) > 1:
         y = np.fromiter(y, object, len(y))
@@ -185,7 +188,7 @@ def _label_table(y: Any) -> ArrayTable:
     return ArrayTable(table.origin, ["y"], table.columns) if table.names == ["1"] else table
 
 
-def _array(data: Any) -> NDArray[Any]:
+def _array(data: Tabular) -> Array:
     """The same values in NumPy: as objects, where a common type would change one of them."""
     if isinstance(data, np.ndarray):
         if np.ma.is_masked(data):
@@ -210,7 +213,7 @@ def _array(data: Any) -> NDArray[Any]:
     return array
 
 
-def _is_missing(cell: Any) -> bool:
+def _is_missing(cell: object) -> bool:
     if isinstance(cell, str):
         return not cell
     if isinstance(cell, Number):
@@ -218,7 +221,7 @@ def _is_missing(cell: Any) -> bool:
     return cell is None or type(cell).__name__ in ("NAType", "NaTType")
 
 
-def _number(cell: Any) -> float:
+def _number(cell: object) -> float:
     if not isinstance(cell, Number | np.bool_) or isinstance(cell, complex | np.timedelta64):
         return math.nan
     try:

@@ -1,24 +1,40 @@
 """What the cells of a text table mean: numbers, with either decimal mark, and labels."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Container, Sequence
 from unicodedata import normalize
 
 import numpy as np
 import polars as pl
+from attrs import Factory, define
 from numpy.typing import NDArray
 
+from online_nn.core.errors import InputError
+from online_nn.core.points import Array, Label, as_labels
 from online_nn.data.layout import MISSING, NO_NUMBER
 from online_nn.data.stream import Cells, Origin, show
-from online_nn.errors import InputError
 
 _DIGITS = r"^[-+]?[0-9]*{0}[0-9]+([eE][-+]?[0-9]+)?$"
 _GROUPED = r"^[-+]?[1-9][0-9]{{0,2}}({0}[0-9]{{3}})+({1}[0-9]*)?$"
 _OTHER = {".": ",", ",": "."}
 
 
-def decimal_mark(origin: Origin, columns: Sequence[pl.Series], separator: str) -> str:
+@define
+class Habits:
+    """What the rows so far have settled, so that the later parts of a file are read alike."""
+
+    begun: bool = False
+    mark: str | None = None
+    labels: dict[str, Label] = Factory(dict)
+    """By spelling."""
+    spellings: dict[str, str] = Factory(dict)
+    """How each whole number among them is written."""
+    text_labels: bool = False
+    absent: Container[str] | None = None
+    """What stands for a missing label."""
+
+
+def decimal_mark(origin: Origin, columns: Sequence[pl.Series], separator: str) -> str | None:
     """The decimal mark that the cells prove. 1,234 proves none: it may be above a thousand."""
     doubt = None
     for mark in ".,":
@@ -39,11 +55,11 @@ def decimal_mark(origin: Origin, columns: Sequence[pl.Series], separator: str) -
             f"{origin.at(row, column.name)}: {show(column[row])} could have decimals or "
             'thousands. Give the decimal mark: --decimal "." or --decimal ",".'
         )
-    return "."
+    return None
 
 
 def numbers(
-    origin: Origin, column: pl.Series, mark: str, *, stated: bool, is_label: bool
+    origin: Origin, column: pl.Series, mark: str, *, stated: bool, is_label: bool, begun: bool
 ) -> NDArray[np.float64]:
     """The nearest float64 of each cell, or NaN. 1,234 needs a stated mark or a clearer cell."""
     if column.dtype != pl.String:
@@ -72,7 +88,7 @@ def numbers(
     values = cells.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)
     text = cells.filter(values.is_null()).drop_nulls()
     text = text.filter(~text.str.to_lowercase().is_in(list(NO_NUMBER)))
-    if len(text) > values.count():
+    if len(text) > values.count() and not begun:
         raise origin.not_numbers(column.name, text[0], is_label=is_label)
     return values.to_numpy()
 
@@ -86,17 +102,21 @@ def _group(mark: str) -> str:
     return f"[{_OTHER[mark]} '’\xa0\u202f]"
 
 
-def classes(origin: Origin, column: pl.Series, is_arff: bool) -> Cells:
+def classes(origin: Origin, column: pl.Series, is_arff: bool, habits: Habits) -> Cells:
     """Labels as numbers if each one is written as Python would print it, and otherwise as text."""
 
     def given(row: int, _: int) -> object:
         return column[row]
 
     whole = column.cast(pl.Int64, strict=False) if str(column[0])[-1:].isdigit() else None
-    if whole is not None and not whole.null_count():
+    if whole is not None and not (whole.null_count() or habits.text_labels):
         # Every other spelling of an integer ("01", "+1", "-0") is longer than its plain one.
         lengths = column.str.len_bytes()
         if lengths.max() == 1 or lengths.sum() == whole.cast(pl.String).str.len_bytes().sum():
+            plain = {str(label): label for label in whole.unique().to_list()}
+            _check_spellings(origin, column, list(plain), habits)
+            habits.labels |= plain
+            habits.absent = habits.absent or NO_NUMBER
             return Cells(origin, [column.name], whole.to_numpy(), given)
     filled = column.fill_null("")
     spellings = filled.unique(maintain_order=True).to_list()
@@ -104,32 +124,45 @@ def classes(origin: Origin, column: pl.Series, is_arff: bool) -> Cells:
     names = [normalize("NFC", spelling.strip()) for spelling in spellings]
     numeric = [_is_float(name) for name in names if name.lower() not in NO_NUMBER]
     absent = {"", "?"} if is_arff else NO_NUMBER if numeric and all(numeric) else MISSING
-    missing = np.array([name.lower() in absent for name in names])
-    present = [name for name, gone in zip(names, missing, strict=True) if not gone]
-    seen: dict[str, str] = {}
-    for code, name in enumerate(names):
+    habits.absent = habits.absent or absent
+    missing = np.array([name.lower() in habits.absent for name in names])
+    present = np.flatnonzero(~missing).tolist()
+    _check_spellings(origin, filled, spellings, habits)
+    typed = _typed([names[i] for i in present], habits)
+    habits.labels |= zip((spellings[i] for i in present), typed.tolist(), strict=True)
+    values = np.zeros(len(names), typed.dtype)
+    values[present] = typed
+    return Cells(origin, [column.name], values[codes], given, missing[codes])
+
+
+def _check_spellings(origin: Origin, column: pl.Series, written: list[str], habits: Habits) -> None:
+    for cell in written:
+        name = cell.strip()
         number = re.fullmatch(r"\+?(-?\d+)([.,]0+)?", name)
-        if number and (twin := seen.setdefault(number[1], name)) != name:
+        if number and (twin := habits.spellings.setdefault(number[1], name)) != name:
             raise InputError(
-                f"{origin.at(int((codes == code).argmax()), column.name)}: {show(name)} and "
+                f"{origin.at((column == cell).arg_true()[0], column.name)}: {show(name)} and "
                 f"{show(twin)} could be one label or two. Write each label in one way, or pass "
                 "--task regression."
             )
-    typed = _typed(present)
-    values = np.zeros(len(names), typed.dtype)
-    values[~missing] = typed
-    return Cells(origin, [column.name], values[codes], given, missing[codes])
 
 
 def _is_float(text: str) -> bool:
     return re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) is not None
 
 
-def _typed(names: list[str]) -> NDArray[Any]:
-    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,99}", name) for name in names):
-        whole = [int(name) for name in names]
-        return np.array(whole, np.int64 if all(-(2**63) <= n < 2**63 for n in whole) else object)
-    if all(_is_float(name) and repr(float(name) + 0.0) == name for name in names):
-        return np.array([float(name) for name in names])
+def _as_printed(name: str) -> Label:
+    """The number that Python would print so, or else the text."""
+    if re.fullmatch(r"0|-?[1-9][0-9]{0,99}", name):
+        return int(name)
+    return float(name) if _is_float(name) and repr(float(name) + 0.0) == name else name
+
+
+def _typed(names: list[str], habits: Habits) -> Array:
+    labels = list(map(_as_printed, names))
+    if names and not habits.labels:
+        habits.text_labels = set(map(type, labels)) not in ({int}, {float})
+    if not (names and habits.text_labels):
+        return as_labels(labels)
     # A fixed-width array would pay for its longest label in every row.
     return np.array(names, str if max(map(len, names)) <= 16 else object)

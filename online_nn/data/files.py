@@ -1,41 +1,38 @@
-"""Streams from files: opening them, telling their format, and pairing rows with labels."""
+"""Streams from files: which columns are used, and pairing rows with labels."""
 
-import codecs
-import io
-import os
-import stat
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from typing import IO, TYPE_CHECKING
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from attrs import evolve
+from attrs import evolve, field, frozen
+from attrs.converters import optional
 
+from online_nn.core.errors import InputError
+from online_nn.core.writing import File
 from online_nn.data.arrays import ArrayTable
 from online_nn.data.layout import Dialect
+from online_nn.data.opening import name_of, on_disk, opened, pieces
 from online_nn.data.stream import (
     Cells,
     Key,
     Keys,
+    NoRows,
     Stream,
     as_keys,
     assemble,
-    check_bytes,
     choose,
     find,
     listing,
     show,
 )
 from online_nn.data.suspects import suspect_feature
-from online_nn.errors import InputError
-from online_nn.writing import note_input
 
 if TYPE_CHECKING:
     from online_nn.data.text import TextTable
 
-File = str | os.PathLike[str]
-_CHUNK = 2**20
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -59,60 +56,134 @@ def read_stream(
     `label` picks the column of that file. An option left as None is worked out from the file,
     and an `InputError` names the option where the file leaves it open.
     """
-    from online_nn.data.text import TextTable
+    dialect = dialect_of(header, separator, decimal)
+    reader = Reader(
+        label, labels, features, drop, dialect, encoding, skip_incomplete, numeric_label
+    )
+    return reader.whole(file)
 
-    dialect = Dialect(header, _separator(separator), decimal)
+
+def dialect_of(header: bool | None, separator: str | None, decimal: str | None) -> Dialect:
     if decimal not in (None, ".", ","):
         raise InputError(f'--decimal is {show(decimal)}. Give "." or ",".')
-    if file == "-" == labels:
-        raise InputError("The data and --labels are both standard input. Give a file for one.")
-    features = None if features is None else as_keys(features)
-    drop = as_keys(drop)
-    keys = [label if labels is None else None, *(features or ()), *drop]
-    with _open(file, encoding, dialect, [key for key in keys if isinstance(key, str)]) as table:
-        declared = table.layout if isinstance(table, TextTable) and table.layout.is_arff else None
-        if labels is not None:
-            position = None
-        elif label is not None:
-            position = find(table.origin, table.names, label)
-        elif declared and declared.labels:
-            raise InputError(
-                f"{table.origin.name}: its @relation line declares the labels, with -C. Pass "
-                f"--label with one of: {listing([table.names[i] for i in declared.labels])}."
+    between = separator and _SEPARATORS.get(separator.lower(), separator)
+    if between is not None and (len(between) != 1 or not between.isascii() or between in '"\r\n\0'):
+        raise InputError(f'--separator is {show(separator)}. Give one character, "tab" or "space".')
+    return Dialect(header, between, decimal)
+
+
+class Roles(NamedTuple):
+    """The positions of the columns that are used."""
+
+    features: list[int]
+    label: int | None
+
+
+@frozen
+class Reader:
+    """How to read a file. See `read_stream`."""
+
+    label: Key | None
+    labels: File | None
+    features: list[Key] | None = field(converter=optional(as_keys))
+    drop: list[Key] = field(converter=as_keys)
+    dialect: Dialect
+    encoding: str
+    skip_incomplete: bool
+    numeric_label: bool
+
+    def whole(self, file: File) -> Stream:
+        if file == "-" == self.labels:
+            raise InputError("The data and --labels are both standard input. Give a file for one.")
+        with _table(file, self.encoding, self.dialect, self._asked) as table:
+            roles = self._roles(table)
+            return self._vetted(self._read(table, roles), table, roles)
+
+    def parts(self, path: File, live: bool = False) -> Iterator[Stream]:
+        """The same rows, a few at a time; if `live`, as soon as they arrive.
+
+        The first part settles the layout. No later one need have a row that is not skipped.
+        """
+        from online_nn.data.binary import binary_tables, is_binary
+        from online_nn.data.quick import quick_rows
+        from online_nn.data.text import text_tables
+
+        if self.labels is not None:
+            # Only the two counts of rows tell a header from a label there.
+            yield self.whole(path)
+            return
+        name = name_of(path)
+        with opened(path, self.encoding) as file:
+            if is_binary(file):
+                with on_disk(path, file, limited=False) as plain:
+                    tables = binary_tables(name, plain, in_parts=True)
+                    roles = self._roles(first := next(tables))
+                    yield self._vetted(self._read(first, roles, part=True), first, roles)
+                    yield from (self._read(table, roles, part=True) for table in tables)
+                return
+            texts = text_tables(
+                name, pieces(name, file, self.encoding, live), self.dialect, self._asked
             )
-        elif declared:
-            position = len(table.names) - 1
-        else:
+            roles = self._roles(head := next(texts)[0])
+            yield (begun := self._vetted(self._read(head, roles, part=True), head, roles))
+            assert roles.label is not None
+            for table, piece in texts:
+                if rows := quick_rows(
+                    table, piece, roles.features, roles.label, self.numeric_label
+                ):
+                    yield Stream(*rows, begun.features, begun.label)
+                    continue
+                with suppress(NoRows):
+                    yield self._read(table, roles, part=True)
+
+    @property
+    def _asked(self) -> list[str]:
+        keys = [self.label if self.labels is None else None, *(self.features or ()), *self.drop]
+        return [key for key in keys if isinstance(key, str)]
+
+    def _roles(self, table: ArrayTable | TextTable) -> Roles:
+        origin, names = table.origin, table.names
+        label = None if self.labels is not None else self._label_of(table)
+        features = choose(
+            origin, names, label, self.features, self.drop, table.doubts, table.left_out
+        )
+        return Roles(features, label)
+
+    def _label_of(self, table: ArrayTable | TextTable) -> int:
+        if self.label is not None:
+            return find(table.origin, table.names, self.label)
+        if isinstance(table, ArrayTable) or not table.layout.is_arff:
             raise InputError(
                 f"{table.origin.name}: which column is the label? Pass --label with one of: "
                 f"{listing(table.names)}; or pass --labels with a file of labels."
             )
-        chosen = choose(
-            table.origin, table.names, position, features, drop, table.doubts, table.left_out
+        if declared := [table.names[i] for i in table.layout.labels]:
+            raise InputError(
+                f"{table.origin.name}: its @relation line declares the labels, with -C. Pass "
+                f"--label with one of: {listing(declared)}."
+            )
+        return len(table.names) - 1
+
+    def _read(self, table: ArrayTable | TextTable, roles: Roles, part: bool = False) -> Stream:
+        numeric = self.numeric_label
+        x, y = table.read(*roles, numeric)
+        assert x is not None
+        if self.labels is not None:
+            y = _read_labels(self.labels, self.encoding, self.dialect, self.label, numeric, x)
+        assert y is not None
+        return assemble(
+            x, y, skip_incomplete=self.skip_incomplete, numeric_label=numeric, part=part
         )
-        x, y = table.read(chosen, position, numeric_label)
-    assert x is not None
-    if labels is not None:
-        y = _read_labels(labels, encoding, dialect, label, numeric_label, x)
-    assert y is not None
-    stream = assemble(x, y, skip_incomplete=skip_incomplete, numeric_label=numeric_label)
-    if features is None and (suspect := suspect_feature(stream, table.nameless)):
-        raise table.origin.no_feature(*suspect)
-    unused = {table.names[i]: what for i, what in table.left_out.items() if i != position}
-    return evolve(
-        stream,
-        left_out=unused if features is None else {},
-        label_is_numeric=bool(declared and position in declared.numeric),
-    )
 
-
-def _separator(given: str | None) -> str | None:
-    if given is None:
-        return None
-    separator = _SEPARATORS.get(given.lower(), given)
-    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-        raise InputError(f'--separator is {show(given)}. Give one character, "tab" or "space".')
-    return separator
+    def _vetted(self, stream: Stream, table: ArrayTable | TextTable, roles: Roles) -> Stream:
+        """With what the file says of its columns. An unlisted feature must look like one."""
+        numeric = not isinstance(table, ArrayTable) and roles.label in table.layout.numeric
+        if self.features is not None:
+            return evolve(stream, label_is_numeric=numeric)
+        if suspect := suspect_feature(stream, table.nameless):
+            raise table.origin.no_feature(*suspect)
+        unused = {table.names[i]: what for i, what in table.left_out.items() if i != roles.label}
+        return evolve(stream, left_out=unused, label_is_numeric=numeric)
 
 
 def _read_labels(
@@ -123,7 +194,7 @@ def _read_labels(
     asked = [label] if isinstance(label, str) else []
     # The two files need not agree on a header or a separator.
     own = Dialect(decimal=dialect.decimal)
-    with _open(file, encoding, own, asked, one_column=label is None) as table:
+    with _table(file, encoding, own, asked, one_column=label is None) as table:
         if label is None and len(table.names) > 1:
             raise InputError(
                 f"{table.origin.name} has several columns. Pass --label with one of: "
@@ -156,70 +227,16 @@ def _gaps(lines: Sequence[int] | np.ndarray) -> set[int]:
 
 
 @contextmanager
-def _open(
+def _table(
     path: File, encoding: str, dialect: Dialect, asked: Sequence[str], one_column: bool = False
-) -> Iterator["ArrayTable | TextTable"]:
-    """The table in a file. Its first bytes tell the format, so a pipe is as good as a name."""
-    import gzip
-    import zlib
-
-    from online_nn.data.binary import binary_table
+) -> Iterator[ArrayTable | TextTable]:
+    from online_nn.data.binary import binary_tables, is_binary
     from online_nn.data.text import text_table
 
-    name = "standard input" if path == "-" else os.fspath(path)
-    try:
-        "".encode(encoding)
-        is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
-    except LookupError:
-        raise InputError(
-            f"--encoding is {show(encoding)}. Give one such as utf-8, cp1252 or utf-16."
-        ) from None
-    try:
-        with ExitStack() as stack:
-            file: IO[bytes]
-            file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
-            note_input(file)
-            if path == "-" or not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                file = stack.enter_context(_spool(name, iter(lambda: file.read(_CHUNK), b"")))
-            check_bytes(name, os.fstat(file.fileno()).st_size)
-            if _start(file).startswith(b"\x1f\x8b"):
-                packed = gzip.GzipFile(fileobj=file, mode="rb")
-                file = stack.enter_context(_spool(name, iter(lambda: packed.read(_CHUNK), b"")))
-            if table := binary_table(name, file, _start(file)):
-                yield table
-                return
-            if not is_utf8:
-                text = stack.enter_context(io.TextIOWrapper(file, encoding, newline=""))
-                chunks = iter(lambda: text.read(_CHUNK).encode(), b"")
-                file = stack.enter_context(_spool(name, chunks))
-            yield text_table(name, file, dialect, asked, one_column)
-    except UnicodeError:
-        raise InputError(
-            f"{name} is not {encoding} text. Pass --encoding, such as cp1252 or utf-16, "
-            "or save it as a UTF-8 CSV file."
-        ) from None
-    except (OSError, EOFError, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot read {name}: {reason}. Check the name and the file.") from None
-    except MemoryError:
-        raise InputError(f"{name} does not fit in memory. Use a part of it.") from None
-
-
-def _start(file: IO[bytes]) -> bytes:
-    file.seek(0)
-    start = file.read(8)
-    file.seek(0)
-    return start
-
-
-@contextmanager
-def _spool(name: str, chunks: Iterable[bytes]) -> Iterator[IO[bytes]]:
-    """Bytes of unknown length, held on disk so that refusing too many costs no memory."""
-    import tempfile
-
-    with tempfile.TemporaryFile() as file:
-        for chunk in chunks:
-            check_bytes(name, file.tell() + len(chunk))
-            file.write(chunk)
-        file.flush()
-        yield file
+    with opened(path, encoding) as file:
+        if is_binary(file):
+            with on_disk(path, file) as plain:
+                yield next(binary_tables(name_of(path), plain))
+        else:
+            with on_disk(path, file, encoding) as plain:
+                yield text_table(name_of(path), plain, dialect, asked, one_column)

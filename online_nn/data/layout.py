@@ -8,8 +8,8 @@ from itertools import islice, pairwise
 
 from attrs import field, frozen
 
+from online_nn.core.errors import InputError
 from online_nn.data.stream import check_size, fold, numbered, show
-from online_nn.errors import InputError
 
 # What people and their tools write for "no value", in lower case.
 MISSING = frozenset({"", "?", "na", "n/a", "nan", "#n/a", "<na>", "null", "\\n"})

@@ -1,23 +1,30 @@
 """A checked stream, and the rules that every source of one shares."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
-from online_nn.errors import InputError, unknown
-from online_nn.points import Block, Exact, rounds
+from online_nn.core.errors import InputError, unknown
+from online_nn.core.points import Array, Block, Exact, Ints, joined, rounds
 
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 500_000_000
 MAX_BYTES = 2 * 2**30
 MAX_COORDINATE = 1e300
+_PAST_THE_LIMIT = (
+    "Use a part of it, or replay the file with a --window, which has no limit on rows."
+)
 
 Key = str | int
 Keys = Key | Iterable[Key]
+
+
+class NoRows(InputError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} has no rows of data. Give at least one.")
 
 
 @frozen(eq=False)
@@ -25,13 +32,13 @@ class Stream:
     """Labeled points in order of arrival. `skipped` counts the incomplete rows left out."""
 
     points: NDArray[np.float64]
-    labels: NDArray[Any]
+    labels: Array
     features: tuple[str, ...]
     label: str
     skipped: int = 0
     exact: dict[int, Exact] = field(factory=dict)
     """By row, the points that float64 would change."""
-    positions: NDArray[np.int64] | None = None
+    positions: Ints | None = None
     """Where each row stood, if some were skipped."""
     left_out: Mapping[str, str] = field(factory=dict)
     """The columns that the file itself says are no features, each with what it is."""
@@ -42,13 +49,10 @@ class Stream:
     def block(self) -> Block:
         return Block(self.points, self.exact)
 
-    def _rows(self, points: Block, labels: NDArray[Any]) -> "Stream":
+    def _rows(self, points: Block, labels: Array) -> "Stream":
         return evolve(self, points=points.x, exact=points.exact, labels=labels, positions=None)
 
-    def head(self, rows: int) -> "Stream":
-        return self._rows(self.block.part(0, rows), self.labels[:rows])
-
-    def take(self, rows: NDArray[np.integer[Any]]) -> "Stream":
+    def take(self, rows: Ints) -> "Stream":
         return self._rows(self.block.take(rows), self.labels[rows])
 
     def ahead(self, horizon: int) -> "Stream":
@@ -59,6 +63,31 @@ class Stream:
         _, rows, later = np.intersect1d(self.positions + horizon, self.positions, True, True)
         return self._rows(self.block.take(rows), self.labels[later])
 
+    @property
+    def places(self) -> Ints:
+        return np.arange(len(self.labels)) if self.positions is None else self.positions
+
+    def __add__(self, later: "Stream") -> "Stream":
+        rows = self._rows(self.block + later.block, joined([self.labels, later.labels]))
+        if not (skipped := self.skipped + later.skipped):
+            return rows
+        places = np.append(self.places, len(self.labels) + self.skipped + later.places)
+        return evolve(rows, skipped=skipped, positions=places)
+
+
+def paired(parts: Iterable[Stream], horizon: int) -> Iterator[Stream]:
+    """`ahead` for a stream that comes in parts."""
+    waiting = None
+    for part in parts:
+        rows = part if waiting is None else waiting + part
+        yield rows.ahead(horizon)
+        if horizon:
+            span = len(rows.labels) + rows.skipped
+            start = max(span - horizon, 0)
+            kept = np.flatnonzero(rows.places >= start)
+            skipped = span - start - len(kept)
+            waiting = evolve(rows.take(kept), skipped=skipped, positions=rows.places[kept] - start)
+
 
 @frozen
 class Origin:
@@ -67,9 +96,10 @@ class Origin:
     name: str
     is_file: bool = True
     lines: Sequence[int] | NDArray[np.int64] | None = None
+    first_row: int = 0
 
     def at(self, row: int, column: str) -> str:
-        place = f"row {row}" if self.lines is None else f"line {self.lines[row]}"
+        place = f"row {self.first_row + row}" if self.lines is None else f"line {self.lines[row]}"
         return f'{self.name}, {place}, column "{column}"'
 
     def option(self, name: str, value: str | None = None) -> str:
@@ -104,7 +134,7 @@ class Cells:
 
     origin: Origin
     names: Sequence[str]
-    values: NDArray[Any]
+    values: Array
     given: Callable[[int, int], object]
     missing: NDArray[np.bool_] | None = None
     rounded: Iterable[int] = ()
@@ -134,13 +164,13 @@ def check_size(name: str, rows: int, columns: int) -> None:
         (rows * columns, MAX_CELLS, "cells"),
     ):
         if count > limit:
-            raise InputError(f"{name} is over the limit of {limit:,} {what}. Use a part of it.")
+            raise InputError(f"{name} is over the limit of {limit:,} {what}. {_PAST_THE_LIMIT}")
 
 
 def check_bytes(name: str, size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(
-            f"{name} is over the limit of {MAX_BYTES:,} bytes, uncompressed. Use a part of it."
+            f"{name} is over the limit of {MAX_BYTES:,} bytes, uncompressed. {_PAST_THE_LIMIT}"
         )
 
 
@@ -204,8 +234,10 @@ def choose(
     return chosen
 
 
-def assemble(x: Cells, y: Cells, *, skip_incomplete: bool, numeric_label: bool) -> Stream:
-    """Check features and labels row by row. Clean arrays pass through uncopied."""
+def assemble(
+    x: Cells, y: Cells, *, skip_incomplete: bool, numeric_label: bool, part: bool = False
+) -> Stream:
+    """Check features and labels row by row. All the rows of a `part` may be skipped."""
     points, labels = x.values, y.values
     if len(points) != len(labels):
         raise InputError(
@@ -213,7 +245,7 @@ def assemble(x: Cells, y: Cells, *, skip_incomplete: bool, numeric_label: bool) 
             f"{len(labels):,} labels. Give one label for each row."
         )
     if not len(points):
-        raise InputError(f"{x.origin.name} has no rows of data. Give at least one.")
+        raise NoRows(x.origin.name)
     holes = [(x, _holes(x, points))]
     if numeric_label:
         holes.append((y, _holes(y, labels[:, None])))
@@ -227,7 +259,7 @@ def assemble(x: Cells, y: Cells, *, skip_incomplete: bool, numeric_label: bool) 
             row = int(incomplete.argmax())
             cells, mask = next(pair for pair in found if pair[1][row].any())
             raise _incomplete(cells, row, int(mask[row].argmax()), cells is x or numeric_label)
-        if incomplete.all():
+        if incomplete.all() and not part:
             cells, mask = max(found, key=lambda pair: int(pair[1].sum(axis=0).max()))
             raise InputError(
                 f"{cells.origin.name}: every row is incomplete, most often in column "

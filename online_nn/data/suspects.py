@@ -10,8 +10,8 @@ from collections.abc import Container
 
 import numpy as np
 
+from online_nn.core.points import Array, Floats
 from online_nn.data.stream import Stream, show
-from online_nn.points import Array, Floats
 
 SAMPLE = 2000
 _THING = (
@@ -32,7 +32,7 @@ _FEWEST_ROWS, _MANY_ROWS, _MANY_CLASSES = 5, 20, 100
 def suspect_feature(stream: Stream, nameless: Container[str]) -> tuple[str, str] | None:
     """The first feature that looks like an id or a time, and why. A lone feature is meant."""
     x = stream.points[:SAMPLE]
-    if x.shape[1] < 2:
+    if x.shape[1] < 2 or not len(x):
         return None
     spreads = np.ptp(x, axis=0)
     for i in np.flatnonzero(spreads > 0).tolist():
@@ -135,10 +135,12 @@ def suspect_label(stream: Stream) -> str | None:
     except ValueError:
         return None
     count, seldom_repeats = len(distinct), len(distinct) > len(labels) / 2
-    if stream.label_is_numeric and count > 2:
+    if count <= 2:
+        return None
+    if stream.label_is_numeric:
         return "it is declared numeric"
     if not _whole(numbers):
-        measured = count > 2 and (seldom_repeats or count > _MANY_ROWS)
+        measured = seldom_repeats or count > _MANY_ROWS
     else:
         gapless = np.ptp(numbers) < 1.05 * count  # As classes are numbered.
         most = _MANY_CLASSES if gapless else _MANY_CLASSES // 2

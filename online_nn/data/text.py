@@ -1,4 +1,8 @@
-"""Text tables. Polars reads a regular one; the csv module reads, or faults, all the others."""
+"""Text tables. Polars reads a regular one; the csv module reads, or faults, all the others.
+
+Polars alone would lose runs of blanks as a separator, old Macintosh line ends and ARFF's quoting,
+and could not name the line of a fault.
+"""
 
 import io
 import re
@@ -10,21 +14,22 @@ from typing import IO
 
 import numpy as np
 import polars as pl
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
+from online_nn.core.errors import InputError
 from online_nn.data.arff import arff_layout, arff_rows
-from online_nn.data.cells import classes, decimal_mark, numbers
+from online_nn.data.cells import Habits, classes, decimal_mark, numbers
 from online_nn.data.layout import Dialect, Layout, is_preamble, split_rows, work_out
 from online_nn.data.stream import (
     MAX_ROWS,
     Cells,
+    NoRows,
     Origin,
     beyond_whole_floats,
     check_size,
     listing,
     show,
 )
-from online_nn.errors import InputError
 
 MAX_LINE = 2**22
 _SAMPLE_ROWS = 200
@@ -40,6 +45,9 @@ class TextTable:
     layout: Layout
     decimal: str | None
     sample: Sequence[str]
+    habits: Habits = field(factory=Habits)
+    above: int = 0
+    """How many lines came before `file`, if that is a piece of one."""
 
     @property
     def names(self) -> Sequence[str]:
@@ -57,23 +65,26 @@ class TextTable:
     def nameless(self) -> Container[str]:
         return self.layout.nameless
 
+    @property
+    def _first_line(self) -> int:
+        return self.above + self.layout.skip + 1
+
     def read(
         self, features: Sequence[int], label: int | None, numeric_label: bool
     ) -> tuple[Cells | None, Cells | None]:
         numeric = [*features, label] if numeric_label and label is not None else features
         columns, origin = self._columns(numeric)
         if not len(columns[0]):
-            raise InputError(f"{origin.name} has no rows of data. Give at least one.")
+            raise NoRows(origin.name)
         # Blanks do not show which cell a short row lacks: any of the others may have shifted.
         last = len(columns) - 1
         if self.layout.separator == " " and last != label and last not in features:
             self._refuse_short_rows(origin, columns[last])
         for i in self.layout.nominal.keys() & {*features, label}:
             _check_declared(origin, columns[i], self.layout.nominal[i])
-        mark = self.decimal or decimal_mark(
-            origin, [columns[i] for i in numeric], self.layout.separator
-        )
-        convert = partial(numbers, origin, mark=mark, stated=self.decimal is not None)
+        mark = self._mark(origin, [columns[i] for i in numeric])
+        stated, begun = self.decimal is not None, self.habits.begun
+        convert = partial(numbers, origin, mark=mark, stated=stated, begun=begun)
         x = y = None
         if features:
             values = np.stack([convert(columns[i], is_label=False) for i in features], 1)
@@ -89,16 +100,28 @@ class TextTable:
             column = columns[label]
             y = Cells(origin, [column.name], convert(column, is_label=True), lambda r, _: column[r])
         elif label is not None:
-            y = classes(origin, columns[label], self.layout.is_arff)
+            y = classes(origin, columns[label], self.layout.is_arff, self.habits)
+        self.habits.begun = True
         return x, y
+
+    def _mark(self, origin: Origin, columns: Sequence[pl.Series]) -> str:
+        habits = self.habits
+        habits.mark = (
+            self.decimal or habits.mark or decimal_mark(origin, columns, self.layout.separator)
+        )
+        floats = (column for column in columns if column.dtype != pl.String)
+        if not habits.mark and any((column.head(_SAMPLE_ROWS) % 1 > 0).any() for column in floats):
+            habits.mark = "."
+        return habits.mark or "."
 
     def _columns(self, numeric: Sequence[int]) -> tuple[list[pl.Series], Origin]:
         layout = self.layout
         # A line takes a byte or more, so a small file needs no count.
-        if self.file.seek(0, io.SEEK_END) > MAX_ROWS:
+        if not self.above and self.file.seek(0, io.SEEK_END) > MAX_ROWS:
             check_size(self.origin.name, self._count_lines(), layout.width)
         # Between semicolons, 1.234 may be above a thousand: decimal_mark has to see its text.
-        plain = self.decimal == "." or (self.decimal is None and layout.separator != ";")
+        mark = self.decimal or self.habits.mark
+        plain = self.decimal == "." or (mark != "," and layout.separator != ";")
         floats = {layout.kept[i] for i in numeric} if plain else set()
         frame = self._read_regular(floats)
         if frame is None and floats and layout.separator != " ":
@@ -107,7 +130,7 @@ class TextTable:
         if frame is None:
             frame, lines = self._read_any()
         else:
-            lines = range(layout.skip + 1, layout.skip + 1 + len(frame))
+            lines = range(self._first_line, self._first_line + len(frame))
             # One full column of floats shows that no row is empty.
             if all(column.dtype == pl.String or column.has_nulls() for column in frame):
                 texts = pl.col(pl.String).str.strip_chars() != ""
@@ -182,9 +205,9 @@ class TextTable:
         with _lines(name, self.file) as text:
             body = islice(text, layout.skip, None)
             rows = (
-                arff_rows(name, body, layout.skip + 1)
+                arff_rows(name, body, self._first_line)
                 if layout.is_arff
-                else split_rows(name, body, layout.separator, layout.skip + 1)
+                else split_rows(name, body, layout.separator, self._first_line)
             )
             while batch := list(islice(rows, _BATCH_CELLS // layout.width + 1)):
                 count += len(batch)
@@ -237,6 +260,20 @@ def text_table(
         return TextTable(Origin(name), file, layout, ".", sample)
     layout = work_out(name, sample, dialect, asked, one_column)
     return TextTable(Origin(name), file, layout, dialect.decimal, sample)
+
+
+def text_tables(
+    name: str, pieces: Iterator[bytes], dialect: Dialect, asked: Sequence[str]
+) -> Iterator[tuple[TextTable, bytes]]:
+    """A table for each piece of a file, and the piece. All have the layout of the first."""
+    piece = next(pieces)
+    table = text_table(name, io.BytesIO(piece), dialect, asked, one_column=False)
+    yield table, piece
+    sample, layout = table.sample[table.layout.skip :], evolve(table.layout, skip=0)
+    for later in pieces:
+        above, piece = table.above + (piece.count(b"\n") or piece.count(b"\r")), later
+        table = evolve(table, file=io.BytesIO(piece), layout=layout, sample=sample, above=above)
+        yield table, piece
 
 
 @contextmanager

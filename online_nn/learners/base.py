@@ -1,18 +1,25 @@
-"""What the loop asks of a learner."""
+"""What a learner provides, and what the loop asks of one that is started."""
 
 from __future__ import annotations
 
-from copy import deepcopy
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from online_nn.errors import InputError
-from online_nn.learners.randomized import Randomized, is_randomized
+import numpy as np
+
+from online_nn.core.errors import InputError
+from online_nn.core.facts import LearnerFacts
+from online_nn.core.labels import Codebook
+from online_nn.core.points import Floats, Ints, Label, Point
+from online_nn.learners.memory import Expiries
+from online_nn.neighbors.brute import BruteIndex, ScanIndex
 from online_nn.neighbors.index import Index
-from online_nn.points import Point
 from online_nn.spaces import Space, VectorSpace
 
-if TYPE_CHECKING:
-    from online_nn.neighbors.brute import BruteIndex
+AnyLearner: TypeAlias = Any
+"""As a user gives it: a `Learner`, or an object whose `start(space, seed)` returns one."""
+Seed: TypeAlias = int | np.random.SeedSequence
+Listener: TypeAlias = Callable[[Expiries], None]
 
 
 class Learner(Protocol):
@@ -22,28 +29,87 @@ class Learner(Protocol):
     in its memory. The trace records both.
     """
 
-    def predict(self, x: Point) -> Any: ...
+    def predict(self, x: Point) -> Label: ...
 
-    def learn(self, x: Point, y: Any) -> None: ...
+    def learn(self, x: Point, y: Label) -> None: ...
 
 
-def started(learner: Any, space: Space, seed: Any) -> Learner:
-    """A fresh learner: `learner.start(space, seed)`, or else a copy, so that runs share nothing."""
-    fresh = learner.start(space, seed) if hasattr(learner, "start") else deepcopy(learner)
-    if hasattr(fresh, "learn_one") and not hasattr(fresh, "learn"):
-        raise InputError("This looks like a River model: wrap it in online_nn.river.Rival.")
-    if is_randomized(fresh) and hasattr(fresh, "learn"):
-        return Randomized(fresh, seed)
-    if not (hasattr(fresh, "predict") and hasattr(fresh, "learn")):
-        raise InputError(f"A learner needs predict(x) and learn(x, y); {learner!r:.60} lacks them.")
-    return fresh  # type: ignore[no-any-return]
+class Answers(NamedTuple):
+    """What a shortcut played, with a row for each round."""
+
+    outcome: Floats
+    neighbor: Ints
+    chosen: Ints | None = None
+    """On a tape, the candidate that was played."""
+
+
+class Shortcuts(Protocol):
+    """Many rounds at once, of points that float64 holds. They give what single rounds would."""
+
+    def share(self, points: Floats, labels: Floats) -> None:
+        """These arrays will hold every row, so a memory of every row needs no copy."""
+
+    def block_size(self, rows: int, delay: int) -> int:
+        """The most rows that `play_block` should take, up to this row; 0 if it cannot be used."""
+
+    def play_block(self, x: Floats, codes: Floats, delay: int) -> Answers:
+        """Predict each row from those over `delay` before it. The last `delay` are not learned."""
+
+    @property
+    def takes_tapes(self) -> bool: ...
+
+    def play_tape(
+        self, candidates: Floats, truth: Floats, revealed: Floats, ends: Ints, margin: Floats | None
+    ) -> Answers:
+        """Round i has the candidates up to ends[i]. A row within one's `margin` has its label."""
+
+
+class Player(Protocol):
+    """A started learner as the loop sees it. Points are checked, and labels are codes."""
+
+    codes: Codebook
+    columns: tuple[str, ...]
+    """The name of each entry of `outcome`: the prediction, other predictions `k.…`, and `log.…`."""
+    outcome: Floats
+    neighbor: int
+
+    @property
+    def shortcuts(self) -> Shortcuts | None: ...
+
+    @property
+    def size(self) -> int:
+        """The number of rows in memory; -1 if it does not say."""
+
+    def predict_code(self, point: Point) -> float:
+        """The likeliest prediction, which a process may see."""
+
+    def guess(self, point: Point) -> float:
+        """The prediction that is scored. It sets `neighbor`, and `outcome` if that has more."""
+
+    def chances(self, point: Point) -> dict[Label, float]: ...
+
+    def learn_code(self, point: Point, code: float) -> None: ...
+
+    def tell_expiries(self, listener: Listener) -> bool:
+        """Have the listener told when each row expires. False if this learner cannot say."""
+
+
+def facts_of(learner: AnyLearner) -> LearnerFacts:
+    """A subclass may predict otherwise, so it has only what any learner may declare."""
+    if isinstance(vars(type(learner)).get("facts"), property) and (
+        isinstance(own := learner.facts, LearnerFacts)
+    ):
+        return own
+    if getattr(learner, "is_nearest_neighbor_rule", False):
+        return LearnerFacts(task="classification", rule="k-NN", k=1)
+    return LearnerFacts(
+        task=getattr(learner, "task", None), guarantee=getattr(learner, "guarantee", None)
+    )
 
 
 def index_of(space: Space, window: int | None = None) -> Index | BruteIndex:
-    if isinstance(space, VectorSpace):
-        if type(space).distance is not VectorSpace.distance:
-            raise InputError("A space with a distance of its own must subclass Space, not a cube.")
-        return Index(space.rho, window)
-    from online_nn.neighbors.brute import BruteIndex
-
-    return BruteIndex(space.distance)
+    if not isinstance(space, VectorSpace):
+        return BruteIndex(space.distance)
+    if type(space).distance is not VectorSpace.distance:
+        raise InputError("A space with a distance of its own must subclass Space, not a cube.")
+    return ScanIndex(space.rho) if space.rho.norm.kernel is None else Index(space.rho, window)

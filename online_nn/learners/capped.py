@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 from attrs import frozen
 
-from online_nn.learners.base import index_of
+from online_nn.core.facts import LearnerFacts
+from online_nn.core.points import NEVER, Label, Point
+from online_nn.learners.base import Listener, Seed, index_of
 from online_nn.learners.memory import Expiries
-from online_nn.learners.started import Forgetful
-from online_nn.neighbors.store import NEVER
-from online_nn.points import Point
+from online_nn.learners.started import Started
 from online_nn.spaces import Space
 
 CAP = 2
@@ -26,30 +25,35 @@ class Capped:
     A point seen before is answered from memory, and does not count as a use.
     """
 
-    def start(self, space: Space, seed: Any = 0) -> RunningCapped:
+    @property
+    def facts(self) -> LearnerFacts:
+        return LearnerFacts(rule="capped")
+
+    def start(self, space: Space, seed: Seed = 0) -> RunningCapped:
         return RunningCapped(space)
 
 
-class RunningCapped(Forgetful):
+class RunningCapped(Started):
     def __init__(self, space: Space) -> None:
         super().__init__(space)
         self._index = index_of(space)
         self._first_rows: dict[Hashable, int] = {}
-        self._labels: dict[int, Any] = {}
+        self._labels: dict[int, Label] = {}
         self._uses: Counter[int] = Counter()
         self.neighbor, self.size = -1, 0
+        self.listener: Listener | None = None
 
     def _nearest(self, point: Point) -> int:
         return self._index.store.row(int(self._index.nearest(point, 1)[0]))
 
-    def _predict(self, point: Point) -> Any:
+    def _predict(self, point: Point) -> Label:
         if not self.size:
             return None
         seen = self._first_rows.get(self._key(point))
         self.neighbor = self._nearest(point) if seen is None else seen
         return self._labels[self.neighbor]
 
-    def _learn(self, point: Point, y: Any) -> None:
+    def _learn(self, point: Point, y: Label) -> None:
         row = self._index.store.rounds
         if self._first_rows.setdefault(self._key(point), row) != row:
             self._index.add(point, 0.0, row + 1)
@@ -67,8 +71,8 @@ class RunningCapped(Forgetful):
     def _retire(self, row: int, now: int) -> None:
         expiries = Expiries(np.array([row]), np.array([now]))
         self._index.expire(*expiries)
-        if self.on_expiry:
-            self.on_expiry(expiries)
+        if self.listener:
+            self.listener(expiries)
 
     def _key(self, point: Point) -> Hashable:
         """What tells that a point was seen before. One that can change is known by its content."""

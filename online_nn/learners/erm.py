@@ -9,19 +9,21 @@ import math
 from collections.abc import Mapping
 from fractions import Fraction
 from random import Random
-from typing import Any
+from typing import Literal
 
 from attrs import define, frozen
 
-from online_nn.errors import InputError, unknown
+from online_nn.core.errors import InputError, unknown
+from online_nn.core.facts import LearnerFacts
+from online_nn.core.parameters import as_given, many, parameter
+from online_nn.core.points import Label, Number, Point
+from online_nn.learners.base import Seed
 from online_nn.learners.started import Started
-from online_nn.parameters import as_given, many, parameter
-from online_nn.points import Point
 from online_nn.spaces import Space, VectorSpace
-from online_nn.targets import Threshold
+from online_nn.targets import KINDS, AnyTarget, Target, Threshold, as_target
 
 
-def _pair(values: Any) -> tuple[Any, ...]:
+def _pair(values: object) -> tuple[Label, ...]:
     if len(pair := many(as_given)(values)) != 2 or pair[0] == pair[1]:
         raise ValueError("two different labels")
     return tuple(pair)
@@ -33,7 +35,9 @@ class _OfRegions:
 
     task = "classification"
 
-    classes: tuple[Any, ...] = parameter((0, 1), _pair, "The labels outside and inside the region.")
+    classes: tuple[Label, ...] = parameter(
+        (0, 1), _pair, "The labels outside and inside the region."
+    )
 
     def _dim(self, space: Space) -> int:
         if not isinstance(space, VectorSpace):
@@ -42,7 +46,7 @@ class _OfRegions:
             )
         return space.dim
 
-    def inside(self, label: Any) -> bool:
+    def inside(self, label: Label) -> bool:
         if label not in self.classes:
             raise InputError(
                 f"{type(self).__name__} knows the labels {list(self.classes)}, not "
@@ -60,7 +64,12 @@ class ThresholdERM(_OfRegions):
         "with probability 1 - δ."
     )
 
-    def start(self, space: Space, seed: Any = 0) -> RunningThreshold:
+    @property
+    def facts(self) -> LearnerFacts:
+        rule: Literal["threshold ERM"] | None = "threshold ERM" if self.classes == (0, 1) else None
+        return LearnerFacts(task=self.task, rule=rule, guarantee=self.guarantee)
+
+    def start(self, space: Space, seed: Seed = 0) -> RunningThreshold:
         self._dim(space)
         return RunningThreshold(self, space)
 
@@ -73,14 +82,14 @@ class _Node:
     `saving` is the most that one in this subtree saves, and `c` the largest that does.
     """
 
-    value: Any
+    value: Number
     priority: float
     below: _Node | None = None
     above: _Node | None = None
     gain: int = 0
     total: int = 0
     saving: int = 0
-    c: Any = math.inf
+    c: Number = math.inf
 
     def refreshed(self) -> _Node:
         above, below = self.above, self.below
@@ -102,16 +111,16 @@ class RunningThreshold(Started):
         self._erm = erm
         self._root: _Node | None = None
         self._shuffle = Random(0)  # It shapes the treap, and decides no prediction.
-        self.c: Any = math.inf
+        self.c: Number = math.inf
 
-    def _predict(self, point: Point) -> Any:
+    def _predict(self, point: Point) -> Label:
         return self._erm.classes[bool(point[0] >= self.c)]
 
-    def _learn(self, point: Point, y: Any) -> None:
+    def _learn(self, point: Point, y: Label) -> None:
         self._root = self._added(self._root, point[0], 2 * self._erm.inside(y) - 1)
         self.c = self._root.c
 
-    def _added(self, node: _Node | None, value: Any, gain: int) -> _Node:
+    def _added(self, node: _Node | None, value: Number, gain: int) -> _Node:
         node = node or _Node(value, self._shuffle.random())
         if value < node.value:
             child = node.below = self._added(node.below, value, gain)
@@ -140,7 +149,11 @@ class RectangleERM(_OfRegions):
         "2d·ln(2d/δ)/n, with probability 1 - δ."
     )
 
-    def start(self, space: Space, seed: Any = 0) -> RunningRectangle:
+    @property
+    def facts(self) -> LearnerFacts:
+        return LearnerFacts(task=self.task, guarantee=self.guarantee, memory="a box")
+
+    def start(self, space: Space, seed: Seed = 0) -> RunningRectangle:
         return RunningRectangle(self, space, self._dim(space))
 
 
@@ -148,36 +161,24 @@ class RunningRectangle(Started):
     def __init__(self, erm: RectangleERM, space: Space, dim: int) -> None:
         super().__init__(space)
         self._erm = erm
-        self.low: list[Any] = [math.inf] * dim
-        self.high: list[Any] = [-math.inf] * dim
+        self.low: list[Number] = [math.inf] * dim
+        self.high: list[Number] = [-math.inf] * dim
 
-    def _predict(self, point: Point) -> Any:
+    def _predict(self, point: Point) -> Label:
         sides = zip(self.low, point, self.high, strict=True)
         return self._erm.classes[all(low <= c <= high for low, c, high in sides)]
 
-    def _learn(self, point: Point, y: Any) -> None:
+    def _learn(self, point: Point, y: Label) -> None:
         if self._erm.inside(y):
             self.low, self.high = list(map(min, self.low, point)), list(map(max, self.high, point))
 
 
-class _Hypothesis(dict[str, Any]):
-    """A target as the table that a scenario file holds for it. `target` is the thing itself."""
-
-    def __init__(self, given: Any) -> None:
-        from online_nn import kinds
-        from online_nn.runs import as_target
-
-        if isinstance(given, _Hypothesis):
-            given = given.target
-        elif isinstance(given, Mapping):
-            if given.get("kind") not in (known := list(kinds.KINDS["target"])):
-                raise unknown("hypothesis kind", given.get("kind"), known)
-            given = kinds.build("target", given)
-        self.target: Any = as_target(given)
-        super().__init__(kinds.describe("target", self.target))
-
-    def __hash__(self) -> int:  # type: ignore[override]
-        return hash(self["kind"])
+def _hypothesis(given: AnyTarget) -> Target:
+    if not isinstance(given, Mapping):
+        return as_target(given)
+    if (kind := given.get("kind")) not in KINDS:
+        raise unknown("target kind", kind, KINDS)
+    return KINDS[kind](**{name: value for name, value in given.items() if name != "kind"})
 
 
 @frozen
@@ -190,34 +191,37 @@ class FiniteERM:
         "ln(|H|/δ)/n, with probability 1 - δ."
     )
 
-    hypotheses: tuple[_Hypothesis, ...] | None = parameter(
+    hypotheses: tuple[Target, ...] | None = parameter(
         None,
-        many(_Hypothesis),
+        many(_hypothesis),
         'Targets, as in [{kind = "threshold", c = 0.25}]; by default thresholds at 0, 0.1, …, 1.',
+        table="target",
     )
 
     @property
-    def targets(self) -> list[Any]:
-        if self.hypotheses:
-            return [hypothesis.target for hypothesis in self.hypotheses]
-        return [Threshold(Fraction(tenths, 10)) for tenths in range(11)]
+    def targets(self) -> tuple[Target, ...]:
+        return self.hypotheses or tuple(Threshold(Fraction(tenths, 10)) for tenths in range(11))
 
-    def start(self, space: Space, seed: Any = 0) -> RunningFinite:
+    @property
+    def facts(self) -> LearnerFacts:
+        return LearnerFacts(task=self.task, guarantee=self.guarantee, memory="error counts")
+
+    def start(self, space: Space, seed: Seed = 0) -> RunningFinite:
         for target in (targets := self.targets):
             target.space_for(space)
         return RunningFinite(targets, space)
 
 
 class RunningFinite(Started):
-    def __init__(self, targets: list[Any], space: Space) -> None:
+    def __init__(self, targets: tuple[Target, ...], space: Space) -> None:
         super().__init__(space)
         self._targets = targets
         self.errors, self.best = [0] * len(targets), targets[0]
 
-    def _predict(self, point: Point) -> Any:
+    def _predict(self, point: Point) -> Label:
         return self.best.label(point)
 
-    def _learn(self, point: Point, y: Any) -> None:
+    def _learn(self, point: Point, y: Label) -> None:
         for i, target in enumerate(self._targets):
             self.errors[i] += bool(target.label(point) != y)
         self.best = self._targets[self.errors.index(min(self.errors))]

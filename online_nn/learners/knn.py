@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
 
 import numpy as np
 
-from online_nn.errors import InputError
-from online_nn.learners.schedule import K, k_at, read_k
-from online_nn.parameters import (
+from online_nn.core.errors import InputError
+from online_nn.core.facts import LearnerFacts
+from online_nn.core.labels import Codebook
+from online_nn.core.parameters import (
     Parameters,
     as_given,
     checked,
@@ -20,10 +21,19 @@ from online_nn.parameters import (
     whole,
     within,
 )
+from online_nn.core.points import Label
+from online_nn.learners.base import Seed
+from online_nn.learners.memory import Everything, Memory, Mistakes, Reservoir, Window
+from online_nn.learners.running import RunningKNN
+from online_nn.learners.schedule import K, exponent_of, k_at, read_k
+from online_nn.learners.vote import Vote
 from online_nn.spaces import Cube, Space
 
-if TYPE_CHECKING:
-    from online_nn.learners.running import RunningKNN
+
+def _a_memory(value: object) -> Memory:
+    if not isinstance(value, Memory):
+        raise ValueError("an instance of a subclass of online_nn.Memory, or of a registered kind")
+    return value
 
 
 @parametrized
@@ -61,14 +71,17 @@ class KNN(Parameters):
         many(many(within("[0, inf)"))),
         "costs[i][j]: the cost of predicting class j for class i.",
     )
-    classes: tuple[Any, ...] | None = parameter(
+    classes: tuple[Label, ...] | None = parameter(
         None, many(as_given), "The labels in the order of `costs`; by default 0, 1, …"
+    )
+    memory: Memory | None = parameter(
+        None, _a_memory, 'Any other policy, as in {kind = "my-memory"}.', table="memory"
     )
 
     def __attrs_post_init__(self) -> None:
-        if (self.window is not None) + (self.reservoir is not None) + (self.keep != "all") > 1:
-            raise InputError('Choose one memory: window, reservoir or keep = "mistakes".')
-        if self.task == "regression" and (self.costs or self.keep != "all"):
+        if sum(map(bool, (self.window, self.reservoir, self.keep != "all", self.memory))) > 1:
+            raise InputError('Choose one memory: window, reservoir, keep = "mistakes" or memory.')
+        if self.task == "regression" and (self.costs or self.policy.keeps == "mistakes"):
             raise InputError('costs and keep = "mistakes" need classes, so not regression.')
         size = len(self.classes or self.costs or ())
         if [len(row) for row in self.costs or ()] != [size] * size:
@@ -88,25 +101,43 @@ class KNN(Parameters):
         """The k that plays in round n."""
         return int(k_at(self.ks[0], np.array([n]))[0])
 
+    @cached_property
+    def policy(self) -> Memory:
+        """Its memory, whichever parameter gave it."""
+        if self.window:
+            return Window(self.window)
+        if self.reservoir:
+            return Reservoir(self.reservoir)
+        return self.memory or (Mistakes() if self.keep == "mistakes" else Everything())
+
     @property
-    def capacity(self) -> int | None:
-        return self.window or self.reservoir
+    def facts(self) -> LearnerFacts:
+        return LearnerFacts(
+            task=self.task,
+            rule="k-NN",
+            k=self.ks[0],
+            k_exponent=exponent_of(self.ks[0]),
+            k_at=self.k_at,
+            uniform_votes=self.weights == "uniform",
+            equal_costs=not self.costs,
+            memory=None if self.policy.keeps == "all" else self.policy.words,
+            capacity=self.policy.capacity,
+            keeps=self.policy.keeps,
+        )
 
     @property
     def is_nearest_neighbor_rule(self) -> bool:
-        """Whether it plays 1-NN with full memory, which is what the theorems are about."""
-        plain = self.task == "classification" and self.keep == "all"
-        return plain and self.ks[0] == 1 and not (self.capacity or self.costs)
+        return self.facts.nearest_neighbor_rule
 
     def start(
         self,
         space: Space | int | None = None,
-        seed: Any = 0,
+        seed: Seed = 0,
         *,
         dim: int = 1,
         metric: str = "euclidean",
     ) -> RunningKNN:
-        """A learner for this space, or for R^dim. The seed is for a reservoir.
+        """A learner for this space, or for R^dim. The seed is for its memory.
 
         >>> learner = KNN(k=1).start(dim=2)
         >>> learner.learn((0.0, 0.0), "dry")
@@ -114,10 +145,12 @@ class KNN(Parameters):
         >>> learner.predict((0.9, 0.7)), learner.neighbor
         ('rain', 1)
         """
-        from online_nn.learners.running import RunningKNN
-
         if isinstance(seed, int | np.integer):
             checked("seed", seed, whole(0, 2**128))
-        return RunningKNN(
-            self, space if isinstance(space, Space) else Cube(space or dim, metric), seed
+        codes = Codebook(self.task == "regression")
+        classes = list(map(codes.encode, self.classes or range(len(self.costs or ()))))
+        vote = Vote(
+            self.ks, codes.regression, self.weights == "distance", self.costs or (), classes
         )
+        space = space if isinstance(space, Space) else Cube(space or dim, metric)
+        return RunningKNN(self, vote, codes, self.policy.start(seed), space)

@@ -1,16 +1,16 @@
-"""Bounded memories, as the round in which each row expires."""
+"""Memory policies: which rows a k-NN keeps, and when each expires."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Iterable
+from copy import deepcopy
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from online_nn.neighbors.store import NEVER
-from online_nn.points import Ints
-
-_LOOKAHEAD = 1024
+from online_nn.core.description import describe, drop_shipped_facts, named, phrase
+from online_nn.core.parameters import REQUIRED, Parameters, parameter, parametrized, whole
+from online_nn.core.points import Ints
 
 
 class Expiries(NamedTuple):
@@ -20,60 +20,117 @@ class Expiries(NamedTuple):
     rounds: Ints
 
 
-class Window:
-    """The latest `size` rows."""
+class Memory(Parameters):
+    """A subclass defines `plan` or `evict`. Each run has a copy, which may keep state on `self`."""
 
-    def __init__(self, size: int) -> None:
-        self.size = size
+    capacity: int | None = None
+    """The most rows that it ever holds, if there is a bound."""
+    keeps: Literal["all", "latest", "sample", "mistakes"] | None = None
+    """Which of the policies that the theorems know it is."""
+    rng: np.random.Generator
+    """The run's own, for a policy that draws."""
 
-    def plan(self, rows: Ints) -> Expiries:
-        return Expiries(rows, rows + (self.size + 1))
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        drop_shipped_facts(cls, Memory, ("keeps",))
+
+    def start(self, seed: int | np.random.SeedSequence) -> Self:
+        fresh = deepcopy(self)
+        vars(fresh)["rng"] = np.random.default_rng(seed)
+        return fresh
+
+    def plan(self, rows: Ints) -> tuple[Ints, Ints]:
+        """What the arrival of these rows decides: some rows, and the round in which each expires.
+
+        It is asked ahead of time and sees no point, so the search can take whole blocks.
+        """
+        return rows[:0], rows[:0]
+
+    def evict(self, row: int, neighbor: int, mistake: bool) -> Iterable[int]:
+        """The rows to forget now that this one's label is known, perhaps itself."""
+        return ()
+
+    @property
+    def plans(self) -> bool:
+        return type(self).plan is not Memory.plan
+
+    @property
+    def evicts(self) -> bool:
+        return type(self).evict is not Memory.evict
+
+    @property
+    def words(self) -> str:
+        """What it keeps."""
+        return f"what {phrase(describe(self))} chooses"
 
 
-class Reservoir:
-    """A uniform sample: row n takes a random one's place with chance size/(n + 1)."""
+@parametrized
+class Everything(Memory):
+    """Keeps every row."""
 
-    def __init__(self, size: int, rng: np.random.Generator) -> None:
-        self.size, self._rng = size, rng
-        self._holders: dict[int, int] = {}  # By place. At first, row n has place n.
+    keeps = "all"
 
-    def plan(self, rows: Ints) -> Expiries:
+    def start(self, seed: int | np.random.SeedSequence) -> Self:
+        return self  # Copying and seeding would be a tenth of a small run's time.
+
+
+@parametrized
+class _Bounded(Memory):
+    size: int = parameter(REQUIRED, whole(1), "How many rows.")
+
+    @property
+    def capacity(self) -> int:  # type: ignore[override]
+        return self.size
+
+
+@parametrized
+class Window(_Bounded):
+    """Keeps the latest rows."""
+
+    keeps = "latest"
+
+    @property
+    def words(self) -> str:
+        return f"a window of {self.size:,} rows"
+
+    def plan(self, rows: Ints) -> tuple[Ints, Ints]:
+        return rows, rows + (self.size + 1)
+
+
+@parametrized
+class Reservoir(_Bounded):
+    """Keeps a uniform sample: row n takes a random one's place with chance size/(n + 1)."""
+
+    keeps = "sample"
+
+    @property
+    def words(self) -> str:
+        return f"a reservoir of {self.size:,} rows"
+
+    def plan(self, rows: Ints) -> tuple[Ints, Ints]:
+        holders = vars(self).setdefault("holders", {})  # By place. At first, row n has place n.
         rows = rows[rows >= self.size]
         # From uniform draws alone, which every version of NumPy makes alike.
-        places = (self._rng.random(len(rows)) * (rows + 1)).astype(np.int64)
+        places = (self.rng.random(len(rows)) * (rows + 1)).astype(np.int64)
         leaving = rows.copy()
         for i in np.flatnonzero(places < self.size).tolist():
             place = places.item(i)
-            leaving[i], self._holders[place] = self._holders.get(place, place), rows.item(i)
-        return Expiries(leaving, rows + 1)
+            leaving[i], holders[place] = holders.get(place, place), rows.item(i)
+        return leaving, rows + 1
 
 
-class Timetable:
-    """The expiries of the rows to come. It asks a memory about many rows at a time."""
+@parametrized
+class Mistakes(Memory):
+    """Keeps the first row, and each that was mispredicted."""
 
-    def __init__(self, memory: Window | Reservoir) -> None:
-        self.memory = memory
-        self._first = 0
-        self._expires: Ints = np.empty(0, np.int64)  # Of the rows from `_first` on.
+    keeps = "mistakes"
 
-    def expiry(self, row: int, decided: Callable[[Expiries], None]) -> int:
-        if row - self._first >= len(self._expires):
-            self._extend(row, row + 1, decided)
-        return self._expires.item(row - self._first)
+    @property
+    def words(self) -> str:
+        return "only mistakes"
 
-    def expiries(self, start: int, stop: int, decided: Callable[[Expiries], None]) -> Ints:
-        """Those of the next rows. `decided` hears of all that is new, for earlier rows too."""
-        if stop - self._first > len(self._expires):
-            self._extend(start, stop, decided)
-        return self._expires[start - self._first : stop - self._first]
+    def evict(self, row: int, neighbor: int, mistake: bool) -> Iterable[int]:
+        return () if mistake else (row,)
 
-    def _extend(self, start: int, stop: int, decided: Callable[[Expiries], None]) -> None:
-        planned = self._first + len(self._expires)
-        coming = np.arange(planned, max(stop, planned + _LOOKAHEAD))
-        rows, rounds = self.memory.plan(coming)
-        rounds = np.minimum(rounds, NEVER)
-        decided(Expiries(rows, rounds))
-        known = self._expires[start - self._first :]
-        self._first, self._expires = start, np.concatenate([known, np.full(len(coming), NEVER)])
-        ahead = rows >= start
-        self._expires[rows[ahead] - start] = rounds[ahead]
+
+KINDS = named({"all": Everything, "window": Window, "reservoir": Reservoir, "mistakes": Mistakes})

@@ -1,158 +1,237 @@
-"""k-NN's shortcuts for blocks and tapes of ordinary points. They share its search and its vote."""
+"""A k-NN that has been started: it predicts, learns, forgets and can be saved."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
+from copy import deepcopy
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from attrs import evolve
 
-from online_nn.compiled import every, spread
-from online_nn.learners.stepwise import NO_LENGTHS, NOTHING, StepwiseKNN
+from online_nn.core.errors import InputError
+from online_nn.core.labels import Codebook
+from online_nn.core.parameters import Parameters, checked, whole
+from online_nn.core.points import NEVER, Array, Block, Ints, Label, Point, as_labels
+from online_nn.core.writing import File
+from online_nn.learners.base import Listener, Shortcuts
+from online_nn.learners.memory import Expiries, Memory
+from online_nn.learners.neighborhood import Neighborhood
+from online_nn.learners.shortcuts import KNNShortcuts
+from online_nn.learners.snapshot import Snapshot
+from online_nn.learners.started import Started
+from online_nn.learners.vote import NO_LENGTHS, Teller, Vote
 from online_nn.neighbors.index import Index
-from online_nn.points import Floats, Ints
+from online_nn.spaces import Space
+
+_NOTHING = object()
+_MANY_LABELS = 1024
 
 
-class Rounds(NamedTuple):
-    """What a shortcut played. A row of `outcome` is laid out as `vote` fills it."""
-
-    outcome: Floats
-    neighbor: Ints
-    chosen: Ints | None = None
+class Neighbor(NamedTuple):
+    row: int
+    distance: float
+    label: Label
 
 
-class RunningKNN(StepwiseKNN):
-    _witness: Ints = np.empty(0, np.int32)
+class RunningKNN(Started):
+    """Rows are numbered from 0, in the order in which they are learned."""
 
-    def share(self, points: Floats, labels: Floats) -> None:
-        """Keep a memory that will hold every row in the caller's own arrays, and not in a copy."""
-        if isinstance(self.index, Index) and not (self._memory or self._only_mistakes):
-            self._store.use(points, labels, np.empty(len(labels), np.int32))
+    def __init__(
+        self, rule: Parameters, vote: Vote, codes: Codebook, memory: Memory, space: Space
+    ) -> None:
+        super().__init__(space)
+        self.rule, self.vote, self.codes, self.columns = rule, vote, codes, vote.columns
+        self._rows = Neighborhood(space, memory)
+        self.index, self._store = self._rows.index, self._rows.store
+        self.neighbor, self.outcome = -1, np.empty(0)
+        self._evicts, self._forgets = memory.evicts, memory.evicts or memory.plans
+        # A point of R^d cannot change, so the answer to the last one is kept, with its round.
+        self._asked: object = _NOTHING
+        self._answer, self._asked_in = math.nan, 0
+        self._prune_at = _MANY_LABELS
 
-    def block_size(self, rows: int, delay: int) -> int:
-        """The most rows that `play_block` should take, up to this row; 0 if it cannot be used."""
-        if not isinstance(self.index, Index) or (
-            self._only_mistakes and (delay or self.index.mixed)
-        ):
-            return 0
-        k = self._most(self._ks(rows, 1), rows)
-        most = max(2**24, 2 * rows) // (k + len(self.knn.ks))
-        if k > 32:
-            # Rebuilding is then cheap beside the search, and a short block has few rows that a
-            # query must skip. A schedule also asks for little more than it needs.
-            most = min(most, max(self._store.rounds // 4, 2048))
-        if self._memory or self._only_mistakes:
-            held = self.size if self._only_mistakes else min(self._store.rounds, self._capacity)
-            most = min(most, max(2**17, 4 * held))
-        return max(most, 1)
-
-    def play_block(self, x: Floats, codes: Floats, delay: int) -> Rounds:
-        """Predict and learn rows that do not depend on the predictions."""
-        assert isinstance(self.index, Index)
-        if self._only_mistakes:
-            return self.play_tape(x, codes, codes, np.arange(1, len(x) + 1), None)
-        self._check_classes(codes)
-        self._asked = NOTHING
-        store, start, count = self._store, self._store.rounds, len(x)
-        ks = self._ks(start - delay, count if self.votes else 1)
-        k = self._most(ks, start + count)
-        slots = self.index.sweep(x, codes, self._expiry(start, count), k, delay)
-        if self.votes:
-            outcome = self._vote_block(x, slots, ks, start - delay)
-        else:
-            outcome = np.empty(slots.shape)
-            spread(
-                lambda a, b: store.payload.take(slots[a:b], out=outcome[a:b], mode="wrap"),
-                every(2**18, count),
-            )
-        return Rounds(outcome, store.rows(slots[:, 0]))
-
-    def _vote_block(self, x: Floats, slots: Ints, ks: Ints, start: int) -> Floats:
-        from online_nn.learners.vote import new_ballot, vote_block
-
-        assert isinstance(self.index, Index)
-        index, rule, k = self.index, self._rule, slots.shape[1]
-        lengths = index.lengths(x, slots) if rule.weighted else NO_LENGTHS
-        if rule.weighted and index.mixed:
-            deep = [self._store.slot(row) for row in index.mixed.deep.points]
-            for i in np.flatnonzero(np.isin(slots, deep).any(axis=1)).tolist():
-                found = slots[i][slots[i] >= 0]
-                lengths[i, : len(found)] = index.proportions(tuple(x[i].tolist()), found)
-        outcome = np.empty((len(x), ks.shape[1] + 2))
-
-        def run(a: int, b: int) -> None:
-            vote_block(
-                rule,
-                new_ballot(k),
-                self._store.payload,
-                slots[a:b],
-                lengths[a:b],
-                ks[a:b],
-                start + a,
-                outcome[a:b],
-            )
-
-        spread(run, every(2**19 // k, len(x)))
-        return outcome
+    # For users.
 
     @property
-    def takes_tapes(self) -> bool:
-        return isinstance(self.index, Index) and not self.index.mixed
+    def size(self) -> int:
+        """The number of rows in memory."""
+        with self._lock:
+            return self._rows.size
 
-    def play_tape(
-        self, candidates: Floats, truth: Floats, revealed: Floats, ends: Ints, margin: Floats | None
-    ) -> Rounds:
-        """Play a tape. A row within a candidate's `margin` has that candidate's label."""
-        from online_nn.learners.tape import ROUND, Reel, Shortcut, play_tape
-        from online_nn.learners.vote import new_ballot
-        from online_nn.neighbors.pages import new_scratch
+    def neighbors(self, x: Point, k: int | None = None) -> list[int]:
+        """The rows of the k nearest points in memory, nearest first."""
+        with self._lock:
+            return [self._store.row(slot) for slot in self._nearest(self._point(x), k)]
 
-        index, store, count = self.index, self._store, len(ends)
-        assert isinstance(index, Index)
-        self._check_classes(revealed)
-        self._asked = NOTHING
-        index.tidy()
-        first, start, dim = store.size, store.rounds, index.metric.dim
-        tree = index.tree(first)
-        index.whole = False
-        ks = np.minimum(self._ks(start, count), min(start + count, self._capacity))
-        k = self._most(ks, start + count)
-        store.add(candidates[:count], revealed[:count], self._expiry(start, count))
-        store.mortal |= self._only_mistakes
-        outputs = (
-            np.empty(count, np.int64),
-            np.empty(count, np.int32),
-            np.empty((count, ks.shape[1] + 2)),
-        )
-        reel = Reel(
-            candidates,
-            truth,
-            revealed,
-            ends,
-            ks,
-            self.votes,
-            self._only_mistakes,
-            np.zeros(2, np.int64),
-            *outputs,
-        )
-        side = 2 ** int(math.log2(min(first + count, self._capacity + count, 2**17)) / dim)
-        if margin is None or self.votes:
-            margin = np.empty(0)
+    def nearest(self, x: Point, k: int | None = None) -> list[Neighbor]:
+        """The same rows, each with its distance and its label."""
+        with self._lock:
+            point, store = self._point(x), self._store
+            return [
+                Neighbor(
+                    store.row(slot),
+                    float(self.space.distance(point, self.index.point(slot))),
+                    self.codes.decode(store.payload.item(slot)),
+                )
+                for slot in self._nearest(point, k)
+            ]
+
+    def predict_proba(self, x: Point) -> dict[Label, float]:
+        """Each label's share of the vote."""
+        if self.codes.regression:
+            raise InputError("Regression has no class probabilities.")
+        with self._lock:
+            point, self._asked = self._point(x), _NOTHING
+            self._count(point, self.vote.ks_in(self._store.rounds, 1))
+            self._count(point, self.outcome[None, -1:].astype(np.int64))  # The k that was used.
+            return {self.codes.decode(code): share for code, share in self._teller.shares().items()}
+
+    def predict_many(self, X: Iterable[Point]) -> Array:
+        """`predict` for each row of an array, a frame or a list."""
+        with self._lock:
+            block, fast, rounds = self._block(X), self._fast, self._store.rounds
+            if block.exact or not (len(block) and fast and fast.takes_tapes and self._rows.size):
+                return as_labels([self._predict(block.point(row)) for row in range(len(block))])
+            assert isinstance(self.index, Index)
+            ks = self.vote.ks_in(rounds, 1).repeat(len(block), axis=0)
+            slots = self.index.nearest_many(block.x, self._rows.most(ks, rounds))
+            return self.codes.decode_all(fast.decide(block.x, slots, ks, rounds, 0)[:, 0])
+
+    def learn_many(self, X: Iterable[Point], y: Iterable[Label]) -> None:
+        """`learn` for each row in turn. If any is refused, none is learned."""
+        with self._lock:
+            block = self._block(X, learning=True)
+            codes = self.codes.encode_all(y if isinstance(y, np.ndarray) else as_labels(list(y)))
+            if codes.shape != (len(block),):
+                raise InputError(f"Give one label for each of the {len(block):,} rows.")
+            self.vote.check(codes, self.codes)
+            if len(block) and isinstance(self.index, Index) and not (block.exact or self._evicts):
+                self.index.add_block(block.x, codes, self._rows.planned(len(block)))
+            else:
+                for row, code in enumerate(codes.tolist()):
+                    self.learn_code(self.space.snapshot(block.point(row)), code)
+            self._prune()
+
+    def forget(self, row: int) -> None:
+        """Take a row out of memory. The others keep their numbers."""
+        with self._lock:
+            if not self._store.rounds:
+                raise InputError("There is no row to forget: none has been learned.")
+            row = checked("row", row, whole(0, self._store.rounds - 1))
+            self._rows.expire(Expiries(np.array([row]), np.array([self._store.rounds])))
+            self._asked = _NOTHING
+
+    def save(self, path: File) -> None:
+        """Write the rows in memory, and all else that `load_learner` needs to go on from here."""
+        self.__getstate__().save(path)
+
+    def __getstate__(self) -> Snapshot:
+        """A copy or a pickle holds the live rows, and nothing of those that are forgotten."""
+        with self._lock:
+            contents, rows = self.index.contents(), self._rows
+            codes = self.codes.only([*self.vote.classes, *contents.payload.tolist()])
+            policy = deepcopy(rows.memory), deepcopy(rows.timetable)
+            vote = evolve(self.vote)  # Without what it has cached.
+            return Snapshot(
+                self.rule, vote, codes, *policy, self.space, contents, self.feature_names
+            )
+
+    def __setstate__(self, state: Snapshot) -> None:
+        RunningKNN.__init__(self, state.rule, state.vote, state.codes, state.memory, state.space)
+        self._rows.timetable, self.feature_names = state.timetable, state.feature_names
+        self.index.restore(state.contents)
+
+    # For the loop, as a `Player`.
+
+    @cached_property
+    def _fast(self) -> KNNShortcuts | None:
+        if not isinstance(self.index, Index):
+            return None
+        return KNNShortcuts(self._rows, self.index, self.vote, self.codes)
+
+    @property
+    def shortcuts(self) -> Shortcuts | None:
+        return None if self._evicts and self._rows.memory.keeps != "mistakes" else self._fast
+
+    def predict_code(self, point: Point) -> float:
+        store = self._store
+        if point is self._asked and self._asked_in == store.size + store.dropped:
+            return self._answer
+        if self.vote.needed:
+            self._count(point, self.vote.ks_in(store.rounds, 1))
+            answer: float = self.outcome.item(0)
+        elif len(slots := self.index.nearest(point, 1)):
+            slot = slots.item()
+            answer = store.payload.item(slot)
+            self.neighbor = store.row(slot) if store.dropped else slot
         else:
-            margin = (margin - 1e-9) * index.metric.least_stretch
-            if len(self._witness) != side**dim:
-                self._witness = np.full(side**dim, -1, np.int32)
-        shortcut = Shortcut(margin, self._witness, side, index.metric.factors)
-        work, ballot = new_scratch(dim, k), new_ballot(k)
-        while reel.cursor[ROUND] < count:
-            memory = tree.pages, store.x, store.payload, store.expires, tree.rulers[0], tree.site
-            if not play_tape(
-                *memory, work, self._rule, ballot, reel, shortcut, first, store.dropped
-            ):
-                # The tree must not see the slots that are still to be filled.
-                store.size = first + int(reel.cursor[ROUND])
-                tree.rebuild(store.size)
-        store.size = first + count
-        if self._only_mistakes:
-            self._announce(start + np.flatnonzero(store.expires[first : store.size] == 0))
-        return Rounds(reel.outcome, store.rows(reel.neighbor), reel.chosen)
+            answer, self.neighbor = math.nan, -1
+        if self.has_coordinates:
+            self._asked, self._asked_in, self._answer = point, store.size + store.dropped, answer
+        return answer
+
+    guess = predict_code
+
+    def chances(self, point: Point) -> dict[Label, float]:
+        return {self._predict(point): 1.0}
+
+    def learn_code(self, point: Point, code: float) -> None:
+        if self.vote.classes:
+            self.vote.check(np.array([code]), self.codes)
+        if self._forgets:
+            mistake = self._evicts and self.predict_code(point) != code
+            self.index.add(point, code, self._rows.expiry(self.neighbor, mistake))
+        else:
+            self.index.add(point, code, NEVER)
+
+    def tell_expiries(self, listener: Listener) -> bool:
+        self._rows.listener = listener
+        return True
+
+    # Behind both.
+
+    def _predict(self, point: Point) -> Label:
+        code = self.predict_code(point)
+        return self.codes.decode(code) if code == code else None
+
+    def _learn(self, point: Point, y: Label) -> None:
+        self.learn_code(point, self.codes.encode(y))
+        self._prune()
+
+    def _prune(self) -> None:
+        """Let go of the labels that no row in memory has, once there may be many."""
+        if self.codes.count > self._prune_at:
+            live = self._store.payload[self.index.live()].tolist()
+            self.codes = self.codes.only([*self.vote.classes, *live])
+            self._prune_at = self.codes.count + len(live) + _MANY_LABELS
+
+    def _block(self, X: Point, learning: bool = False) -> Block:
+        if not self.has_coordinates:
+            return self.space.block(Block(np.fromiter(X, object)))
+        if not len(X):
+            return Block(np.empty((0, self.space.coordinates)))
+        if not hasattr(X, "columns") and not isinstance(X, np.ndarray):
+            return Block.of([self._point(x, learning) for x in X])
+        block = self.space.block(Block(np.asarray(X)))
+        order = self._order(list(getattr(X, "columns", ())), learning)
+        return self.space.block(Block(np.asarray(X)[:, order])) if order else block
+
+    def _nearest(self, point: Point, k: int | None) -> list[int]:
+        rounds = self._store.rounds
+        k = self.vote.ks_in(rounds, 1).item(0) if k is None else checked("k", k, whole(1))
+        return list(self.index.nearest(point, max(min(k, rounds), 1)).tolist())
+
+    @cached_property
+    def _teller(self) -> Teller:
+        return Teller(self.vote)
+
+    def _count(self, point: Point, ks: Ints) -> None:
+        store = self._store
+        slots = self.index.nearest(point, self._rows.most(ks, store.rounds))
+        weigh = self.vote.weighted and len(slots)
+        lengths = self.index.proportions(point, slots)[None] if weigh else NO_LENGTHS
+        self.outcome = self._teller.count(store.payload, slots, lengths, ks, store.rounds)
+        self.neighbor = store.row(slots.item(0)) if len(slots) else -1

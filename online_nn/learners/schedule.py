@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from decimal import ROUND_HALF_EVEN, Context, Decimal, localcontext
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
-from online_nn.parameters import many, number, whole
-from online_nn.points import Ints
+from online_nn.core.parameters import many, number, whole
+from online_nn.core.points import Ints
 
 K = int | str
 LOCAL = "local"
 
 
-def _read_one(value: Any) -> K:
+def _read_one(value: object) -> K:
     name = str(value).lower().replace(" ", "")
     try:
         if name in ("log", "sqrt", LOCAL) or (name.startswith("n^") and 0 < _exponent(name) < 1):
@@ -25,7 +24,7 @@ def _read_one(value: Any) -> K:
         raise ValueError('a whole number from 1, "log", "sqrt", "local" or like "n^0.4"') from None
 
 
-def read_k(value: Any) -> K | tuple[K, ...]:
+def read_k(value: object) -> K | tuple[K, ...]:
     ks = tuple(dict.fromkeys(many(_read_one)(value)))
     if len(ks) > 1 and LOCAL in ks:
         raise ValueError('"local" alone, or a list without it')
@@ -34,6 +33,13 @@ def read_k(value: Any) -> K | tuple[K, ...]:
 
 def _exponent(name: str) -> Fraction:
     return number(name[2:].strip("()"))
+
+
+def exponent_of(k: K) -> Fraction | None:
+    """The a of a schedule k = n^a, and 0 for k = ln n."""
+    if isinstance(k, int) or k == LOCAL:
+        return None
+    return Fraction(0) if k == "log" else Fraction(1, 2) if k == "sqrt" else _exponent(k)
 
 
 def k_at(k: K, rounds: Ints) -> Ints:

@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from _thread import RLock
-from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable
 
 import numpy as np
 
-from online_nn.errors import InputError
-from online_nn.points import Point
-from online_nn.spaces import Space, VectorSpace
-
-if TYPE_CHECKING:
-    from online_nn.learners.memory import Expiries
+from online_nn.core.errors import InputError
+from online_nn.core.points import Label, Point
+from online_nn.spaces import Space
 
 
 class Lock(RLock):  # type: ignore[misc]
@@ -28,42 +24,38 @@ class Started:
 
     def __init__(self, space: Space) -> None:
         self.space, self._lock = space, Lock()
-        self.has_coordinates = isinstance(space, VectorSpace)
+        self.has_coordinates = bool(space.coordinates)
         self.feature_names: list[Hashable] = []
         """Those of the first point learned that had any, as a row of a pandas frame has."""
 
-    def predict(self, x: Point) -> Any:
+    def predict(self, x: Point) -> Label:
         """The label for x. A learner that has nothing to go by may answer None."""
         with self._lock:
             return self._predict(self._point(x))
 
-    def learn(self, x: Point, y: Any) -> None:
+    def learn(self, x: Point, y: Label) -> None:
         with self._lock:
             point = self._point(x, learning=True)
             self._learn(point if self.has_coordinates else self.space.snapshot(point), y)
 
-    def _predict(self, point: Point) -> Any:
+    def _predict(self, point: Point) -> Label:
         raise NotImplementedError
 
-    def _learn(self, point: Point, y: Any) -> None:
+    def _learn(self, point: Point, y: Label) -> None:
         raise NotImplementedError
 
-    def _point(self, x: Any, learning: bool = False) -> Point:
+    def _point(self, x: Point, learning: bool = False) -> Point:
         point = self.space.point(x)
         if type(x) is tuple or type(x) is np.ndarray or not self.has_coordinates:
             return point
         names = list(x.index) if hasattr(x, "iloc") else list(getattr(x, "_fields", ()))
+        order = self._order(names, learning)
+        return self.space.point([point[i] for i in order]) if order else point
+
+    def _order(self, names: list[Hashable], learning: bool) -> list[int] | None:
         if learning and not self.feature_names:
             self.feature_names = names
-        if names and self.feature_names and (order := by_name(names, self.feature_names)):
-            return self.space.point([point[i] for i in order])
-        return point
-
-
-class Forgetful(Started):
-    """A learner that tells when each of its rows expires."""
-
-    on_expiry: Callable[[Expiries], None] | None = None
+        return by_name(names, self.feature_names) if names and self.feature_names else None
 
 
 def by_name(given: list[Hashable], wanted: list[Hashable]) -> list[int] | None:

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from online_nn.compiled import inlined, kernel
-from online_nn.learners.vote import Ballot, Rule, largest, vote
+from online_nn.compiled.lanes import integer
+from online_nn.core.points import Floats, Ints
+from online_nn.learners.ballot import Ballot, Rule, largest, vote
 from online_nn.neighbors.build import Site, insert
-from online_nn.neighbors.lanes import integer
 from online_nn.neighbors.lengths import length
 from online_nn.neighbors.pages import ROOT, Pages, Scratch
 from online_nn.neighbors.ranking import Ruler
 from online_nn.neighbors.search import search
-from online_nn.points import Floats, Ints
 
 # Entries of `cursor`.
 ROUND, CANDIDATE = 0, 1
@@ -32,7 +32,7 @@ class Reel(NamedTuple):
     outcome: Floats
 
 
-class Shortcut(NamedTuple):
+class Grid(NamedTuple):
     """Spares a search where 1-NN cannot be wrong: some row is nearer than the candidate's margin.
 
     `witness` holds a row for each cell of a grid on the unit cube, `side` cells to an axis.
@@ -64,7 +64,7 @@ def play_tape(
     rule: Rule,
     ballot: Ballot,
     reel: Reel,
-    shortcut: Shortcut,
+    grid: Grid,
     first: int,
     dropped: int,
 ) -> bool:
@@ -72,7 +72,7 @@ def play_tape(
 
     False asks for the tree to be built afresh.
     """
-    cursor, candidates, margin = reel.cursor, reel.candidates, shortcut.margin
+    cursor, candidates, margin = reel.cursor, reel.candidates, grid.margin
     effort = 2**24 // (candidates.shape[1] + 2)
     near = integer(0)
     while cursor[ROUND] < len(reel.ends) and effort > 0:
@@ -82,11 +82,11 @@ def play_tape(
             return False
         cell = 0
         while len(margin):
-            cell = _cell(candidates[c], shortcut.side)
-            row = shortcut.witness[cell]
+            cell = _cell(candidates[c], grid.side)
+            row = grid.witness[cell]
             if c == final or not 0 <= row < now < expires[row]:
                 break
-            if length(candidates[c], x[row], ruler.norm, shortcut.weights) >= margin[c]:
+            if length(candidates[c], x[row], ruler.norm, grid.weights) >= margin[c]:
                 break
             c += 1
         q = candidates[c]
@@ -100,11 +100,11 @@ def play_tape(
             for i in range(count):
                 ballot.labels[i] = payload[work.best[i]]
                 if rule.weighted:
-                    ballot.lengths[i] = length(q, x[work.best[i]], ruler.norm, shortcut.weights)
+                    ballot.lengths[i] = length(q, x[work.best[i]], ruler.norm, grid.weights)
             vote(rule, ballot, integer(count), reel.ks[r], now + dropped, reel.outcome[r])
         nearest = work.best[0] if count else -1
         if len(margin):
-            shortcut.witness[cell] = nearest
+            grid.witness[cell] = nearest
         if c < final and reel.outcome[r, 0] == reel.truth[c]:
             cursor[CANDIDATE], near = c + 1, 0
             continue

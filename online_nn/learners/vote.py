@@ -1,148 +1,113 @@
-"""The vote: from ranked neighbors to a prediction, for every k in a list in one pass."""
+"""How a k-NN's neighbors decide. The counting itself is compiled, in `ballot.py`."""
+
+from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
+from attrs import frozen
 
-from online_nn.compiled import helper, inlined, kernel
-from online_nn.points import Floats, Ints
+from online_nn.compiled import every, spread
+from online_nn.core.errors import InputError
+from online_nn.core.labels import Codebook
+from online_nn.core.points import Floats, Ints
+from online_nn.learners.schedule import LOCAL, K, k_at
 
-# An outcome is the prediction for each k, and then these two notes on the first.
-SHARE, USED = -2, -1
+if TYPE_CHECKING:
+    from online_nn.learners.ballot import Ballot, Rule
 
-
-class Rule(NamedTuple):
-    """`costs[i, j]` is the cost of predicting `classes[j]` for `classes[i]`; both may be empty."""
-
-    regression: bool
-    weighted: bool
-    local: bool
-    classes: Floats
-    costs: Floats
+NO_LENGTHS = np.empty((0, 0))
+_VOTES_A_TASK = 2**19
 
 
-class Ballot(NamedTuple):
-    """Scratch space. `names` and `totals` tally the labels, the nearest voter's first."""
+@frozen(slots=False)
+class Vote:
+    ks: tuple[K, ...]
+    regression: bool = False
+    weighted: bool = False
+    costs: Sequence[Sequence[Fraction]] = ()
+    classes: Sequence[float] = ()
+    """The codes of the labels that the costs are for."""
 
-    names: Floats
-    totals: Floats
-    labels: Floats
-    lengths: Floats
-    shares: Floats
-    leads: Floats
+    @cached_property
+    def needed(self) -> bool:
+        """Whether there is more to it than the nearest row's label."""
+        return self.ks != (1,) or bool(self.costs)
 
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """What the entries of an outcome are. An empty name marks one that is of no interest."""
+        if not self.needed:
+            return ("prediction",)
+        predictions = [f"k.{k}" for k in self.ks] if len(self.ks) > 1 else ["prediction"]
+        share, used = "" if self.regression else "log.share", "log.k" if LOCAL in self.ks else ""
+        return (*predictions, share, used)
 
-def new_ballot(k: int) -> Ballot:
-    return Ballot(*np.zeros((6, k + 1)))
+    @cached_property
+    def rule(self) -> Rule:
+        from online_nn.learners.ballot import Rule
 
+        costs, size = [cost for row in self.costs for cost in row], len(self.classes)
+        # Whole costs add up without rounding.
+        unit = min(math.lcm(*(cost.denominator for cost in costs)), 2**53)
+        unit = unit if max(costs, default=0) * unit < 1e290 else 1
+        table = np.array([float(cost * unit) for cost in costs]).reshape(size, size)
+        return Rule(self.regression, self.weighted, LOCAL in self.ks, np.array(self.classes), table)
 
-@inlined
-def largest(ks: Ints) -> int:
-    most = ks[0]
-    for j in range(1, len(ks)):
-        most = max(most, ks[j])
-    return int(most)
+    @cached_property
+    def _fixed(self) -> Ints | None:
+        return np.array([self.ks]) if all(isinstance(k, int) for k in self.ks) else None
 
+    def check(self, labels: Floats, codes: Codebook) -> None:
+        if self.classes and len(strays := labels[~np.isin(labels, self.classes)]):
+            raise InputError(f"The label {codes.decode(strays[0])!r} has no costs: list `classes`.")
 
-@helper
-def _cheapest(rule: Rule, ballot: Ballot, seen: int) -> float:
-    """The class of least expected cost. A tie goes to the one with the nearest voter."""
-    best, least, best_rank = 0, np.inf, 0
-    for j in range(len(rule.classes)):
-        cost, rank = 0.0, seen
-        for tallied in range(seen):
-            if ballot.names[tallied] == rule.classes[j]:
-                rank = tallied
-            for i in range(len(rule.classes)):
-                if ballot.names[tallied] == rule.classes[i]:
-                    cost += ballot.totals[tallied] * rule.costs[i, j]
-        if cost < least or (cost == least and rank < best_rank):
-            best, least, best_rank = j, cost, rank
-    return float(rule.classes[best])
+    def ks_in(self, start: int, count: int) -> Ints:
+        """Each k, in each of these rounds."""
+        if count == 1 and self._fixed is not None:
+            return self._fixed
+        rounds = np.arange(start, start + count)
+        return np.column_stack([k_at(k, rounds) for k in self.ks])
 
+    def count(
+        self, labels: Floats, slots: Ints, lengths: Floats, ks: Ints, round: int, tick: int = 1
+    ) -> Floats:
+        """The outcome for each row of voters' slots, the i-th in round `round` + tick·i."""
+        from online_nn.learners.ballot import new_ballot, vote_block
 
-@helper
-def _local_k(rule: Rule, ballot: Ballot, count: int, n: int) -> int:
-    """Classes: the first k at which the lead is significant. Means: the last k that agrees with
-    all smaller ones to within their noise (Lepski's rule)."""
-    labels, level = ballot.labels, math.log(n + 1)
-    if not rule.regression:
-        for k in range(1, count):
-            if ballot.leads[k] ** 2 >= k * level:
-                return k
-        return count
-    variance = total = 0.0
-    for i in range(1, count):
-        variance += (labels[i] - labels[i - 1]) ** 2 / (2 * (count - 1))
-    low, high = -np.inf, np.inf
-    for k in range(1, count + 1):
-        total += labels[k - 1]
-        slack = math.sqrt(variance * level / (2 * k))
-        low, high = max(low, total / k - slack), min(high, total / k + slack)
-        if low > high:
-            return k - 1
-    return count
+        rule, most, outcome = self.rule, slots.shape[1], np.empty((len(slots), ks.shape[1] + 2))
 
+        def count_part(start: int, stop: int) -> None:
+            part = slice(start, stop)
+            voters = labels, slots[part], lengths[part], ks[part]
+            vote_block(rule, new_ballot(most), *voters, round + tick * start, tick, outcome[part])
 
-@inlined
-def vote(rule: Rule, ballot: Ballot, count: int, ks: Ints, n: int, out: Floats) -> int:
-    """Fill `out` from the ballot's first `count` labels and lengths. Return the tally's size.
-
-    Once neighbor i has voted, its length is replaced by the prediction so far.
-    """
-    names, totals, lengths = ballot.names, ballot.totals, ballot.lengths
-    seen = leader = 0
-    nearest, cast, second, mean = lengths[0], 0.0, 0.0, 0.0
-    for i in range(count):
-        label, weight = ballot.labels[i], 1.0
-        if rule.weighted and lengths[i] != nearest:
-            weight = nearest / lengths[i]  # Neighbors at distance 0 take the whole vote.
-        cast += weight
-        if rule.regression:
-            mean += weight * label
-            lengths[i] = mean / cast
-            continue
-        names[seen], totals[seen], at = label, 0.0, 0
-        while names[at] != label:
-            at += 1
-        seen += at == seen
-        totals[at] += weight
-        if at != leader:
-            second = max(second, min(totals[at], totals[leader]))
-            if totals[at] > totals[leader] or (totals[at] == totals[leader] and at < leader):
-                leader = at
-        lengths[i] = _cheapest(rule, ballot, seen) if len(rule.classes) else names[leader]
-        ballot.shares[i], ballot.leads[i + 1] = (
-            totals[leader] / cast,
-            (totals[leader] - second) * (i + 1) / cast,
-        )
-    for j in range(len(ks) - 1, -1, -1):
-        k = _local_k(rule, ballot, count, n) if rule.local else min(ks[j], count)
-        out[j] = lengths[k - 1] if count else np.nan
-        out[SHARE], out[USED] = ballot.shares[k - 1] if count else np.nan, k
-    return seen
+        spread(count_part, every(_VOTES_A_TASK // most, len(slots)))
+        return outcome
 
 
-@kernel
-def vote_block(
-    rule: Rule,
-    ballot: Ballot,
-    payload: Floats,
-    slots: Ints,
-    lengths: Floats,
-    ks: Ints,
-    n: int,
-    out: Floats,
-) -> int:
-    """One vote for each row of `slots`, the first in round n."""
-    seen = 0
-    for row in range(len(slots)):
-        count, most = 0, min(largest(ks[row]), slots.shape[1])
-        while count < most and slots[row, count] >= 0:
-            ballot.labels[count] = payload[slots[row, count]]
-            if rule.weighted:
-                ballot.lengths[count] = lengths[row, count]
-            count += 1
-        seen = vote(rule, ballot, count, ks[row], n + row, out[row])
-    return seen
+class Teller:
+    """Counts single votes, with scratch space that it keeps."""
+
+    def __init__(self, vote: Vote) -> None:
+        from online_nn.learners.ballot import new_ballot, vote_block
+
+        self._rule, self._new_ballot, self._vote = vote.rule, new_ballot, vote_block
+        self._ballot: Ballot = new_ballot(1)
+        self._outcomes, self._labels = np.empty((1, len(vote.ks) + 2)), 0
+
+    def count(self, labels: Floats, slots: Ints, lengths: Floats, ks: Ints, round: int) -> Floats:
+        if len(self._ballot.names) <= len(slots):
+            self._ballot = self._new_ballot(2 * len(slots))
+        voters = labels, slots[None], lengths, ks
+        self._labels = self._vote(self._rule, self._ballot, *voters, round, 0, self._outcomes)
+        return self._outcomes[0]  # type: ignore[no-any-return]
+
+    def shares(self) -> dict[float, float]:
+        """Each label's share of the last vote, by its code."""
+        codes, totals = self._ballot.names[: self._labels], self._ballot.totals[: self._labels]
+        return dict(zip(codes.tolist(), (totals / totals.sum()).tolist(), strict=True))

@@ -1,20 +1,20 @@
-"""The index for a space that is not R^d: every row is measured with the space's own distance."""
+"""The indexes that measure every row: for a space of objects, and for a norm with no kernel."""
 
 from collections.abc import Callable
 from heapq import nsmallest
-from typing import Any
 
 import numpy as np
 
-from online_nn.neighbors.store import NEVER, Contents, Store
-from online_nn.points import Block, Floats, Ints, Point
+from online_nn.core.points import NEVER, Block, Exact, Floats, Ints, Number, Point, nearest_floats
+from online_nn.neighbors.metric import Metric
+from online_nn.neighbors.store import Contents, Store
 
 
 class BruteIndex:
     """The single-round half of `Index`. The distance is taken at its word."""
 
-    def __init__(self, distance: Callable[[Point, Point], Any]) -> None:
-        self.store, self._distance = Store(0), distance
+    def __init__(self, distance: Callable[[Point, Point], Number], dim: int = 0) -> None:
+        self.store, self._distance = Store(dim), distance
         self._points: list[Point] = []  # By slot.
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -23,21 +23,29 @@ class BruteIndex:
     def __setstate__(self, contents: Contents) -> None:
         self.restore(contents)
 
+    def _floats(self, point: Point) -> tuple[float, ...]:
+        return ()
+
+    def _candidates(self, point: Point, k: int) -> Ints:
+        return self.live()
+
     def add(self, point: Point, payload: float, expires: int = NEVER) -> None:
         store = self.store
-        if store.size >= store.tidy_at and (keep := store.tidy(store.size)) is not None:
+        if store.size >= store.tidy_at and (keep := store.tidy()) is not None:
             self._points = [self._points[slot] for slot in keep.tolist()]
-        store.add_one((), payload, expires)
+        store.add_one(self._floats(point), payload, expires)
         self._points.append(point)
 
     def nearest(self, point: Point, k: int) -> Ints:
-        distance, points = self._distance, self._points
-        live = self.live().tolist()
-        ranked = nsmallest(k, ((distance(point, points[slot]), slot) for slot in live))
+        distance, points, slots = self._distance, self._points, self._candidates(point, k).tolist()
+        ranked = nsmallest(k, ((distance(point, points[slot]), slot) for slot in slots))
         return np.array([slot for _, slot in ranked], np.int32)
 
     def proportions(self, point: Point, slots: Ints) -> Floats:
         return np.array([float(self._distance(point, self._points[s])) for s in slots.tolist()])
+
+    def point(self, slot: int) -> Point:
+        return self._points[slot]
 
     def expire(self, rows: Ints, rounds: Ints) -> None:
         self.store.expire(rows, rounds)
@@ -47,9 +55,46 @@ class BruteIndex:
 
     def contents(self) -> Contents:
         slots = self.live()
-        points = np.fromiter((self._points[slot] for slot in slots.tolist()), object, len(slots))
+        points = np.fromiter(map(self.point, slots.tolist()), object, len(slots))
         return self.store.contents(slots)._replace(points=Block(points))
 
     def restore(self, contents: Contents) -> None:
-        self._points = list(contents.points.x)
-        self.store.restore(contents, np.empty((len(self._points), 0)))
+        self._points = [contents.points.point(slot) for slot in range(len(contents.points))]
+        x = np.array(list(map(self._floats, self._points)))
+        self.store.restore(contents, x.reshape(len(x), self.store.x.shape[1]))
+
+
+class ScanIndex(BruteIndex):
+    """Floats rule out most rows, and exact keys rank the rest."""
+
+    def __init__(self, metric: Metric) -> None:
+        super().__init__(lambda a, b: metric.key(Exact(a), Exact(b)), metric.dim)
+        self._metric = metric
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return ScanIndex, (self._metric,), self.contents()
+
+    def _floats(self, point: Point) -> tuple[float, ...]:
+        return nearest_floats(point)
+
+    def _candidates(self, point: Point, k: int) -> Ints:
+        slots, metric, near = self.live(), self._metric, np.array(nearest_floats(point))
+        if len(slots) <= k:
+            return slots
+        lengths = metric.lengths(self.store.x[slots], near)
+        # A deep point lies up to an ulp from its floats.
+        rounding = 8 * np.spacing(abs(near)) @ metric.factors / metric.unit + 1e-300
+        return slots.compress(
+            lengths <= np.partition(lengths, k - 1)[k - 1] * (1 + 1e-9) + rounding
+        )
+
+    def proportions(self, point: Point, slots: Ints) -> Floats:
+        return self._metric.proportions(point, list(map(self.point, slots.tolist())))
+
+    def contents(self) -> Contents:
+        contents = super().contents()
+        return (
+            contents._replace(points=Block.of(list(contents.points.x)))
+            if len(contents.rows)
+            else contents
+        )

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from online_nn.compiled import helper, inlined, kernel
-from online_nn.neighbors import lanes
-from online_nn.neighbors.lanes import WIDTH, integer
+from online_nn.compiled import helper, inlined, kernel, lanes
+from online_nn.compiled.lanes import WIDTH, integer
+from online_nn.core.points import Floats, Ints
 from online_nn.neighbors.pages import (
     BUDGET,
     CHILD,
@@ -30,8 +30,7 @@ from online_nn.neighbors.pages import (
     box_keys,
 )
 from online_nn.neighbors.ranking import Ruler
-from online_nn.neighbors.store import NEVER
-from online_nn.points import Floats, Ints
+from online_nn.neighbors.store import LAST
 
 _FEWEST = WIDTH // 4
 SMALL = 8 * WIDTH
@@ -171,9 +170,9 @@ def build(
         free -= 1
         page = pages.free[free]
         # On steady input the root is rebuilt first, and that serves for all.
-        meta[page, UP], meta[page, BUDGET] = up, size if up < 0 else min(2 * size, NEVER)
+        meta[page, UP], meta[page, BUDGET] = up, size if up < 0 else min(2 * size, LAST)
         for lane in range(WIDTH):
-            tags[page, SLOT, lane], tags[page, EXPIRES, lane] = NEVER, 0
+            tags[page, SLOT, lane], tags[page, EXPIRES, lane] = LAST, 0
         for axis in range(dim):
             lanes.store(lanes.zeros(box), box, page, axis)
         if up < 0:
@@ -183,14 +182,14 @@ def build(
             twin = meta[node, TWIN]
             tags[twin, CHILD, lane], tags[node, SLOT, lane], tags[node, EXPIRES, lane] = (
                 page,
-                NEVER,
+                LAST,
                 0,
             )
             for axis in range(dim):
                 box[node, axis, lane], box[twin, axis, lane] = np.inf, -np.inf
         if size <= WIDTH:
             meta[page, TWIN], meta[page, COUNT] = LEAF, size
-            earliest, latest = NEVER, 0
+            earliest, latest = LAST, 0
             for lane in range(size):
                 row = site.order[start + lane]
                 slot = site.slots[row] if len(site.slots) else row

@@ -8,11 +8,9 @@ outward until the gap along that axis alone is too large.
 from bisect import bisect_left, insort
 from functools import cache
 from heapq import heappop, heappush
-from typing import Any
 
+from online_nn.core.points import NEVER, Exact, Number
 from online_nn.neighbors.metric import Metric
-from online_nn.neighbors.store import NEVER
-from online_nn.points import Exact
 
 
 class DeepIndex:
@@ -20,17 +18,17 @@ class DeepIndex:
         self.metric = metric
         self.points: dict[int, Exact] = {}
         # One entry for each distinct point: its place in the order, itself, and its rows.
-        self._entries: list[tuple[tuple[Any, ...], Exact, list[int]]] = []
+        self._entries: list[tuple[tuple[Number, ...], Exact, list[int]]] = []
         self.expiries: dict[int, int] = {}
         self._due: list[tuple[int, int]] = []  # A heap of rounds, each with a row that expires.
         self._axis = int(metric.factors.argmax())
         self._finger = self._wasted = 0
         self._asked: Exact | None = None  # The point at `_finger`: it is often added next.
 
-    def _place(self, point: Exact) -> tuple[Any, ...]:
+    def _place(self, point: Exact) -> tuple[Number, ...]:
         return point[self._axis :] + point[: self._axis]
 
-    def _locate(self, place: tuple[Any, ...]) -> int:
+    def _locate(self, place: tuple[Number, ...]) -> int:
         """Gallop from the last position: comparing two deep numbers is the costly step."""
         entries, size, self._asked = self._entries, len(self._entries), None
         low = high = min(self._finger, size)
@@ -87,9 +85,9 @@ class DeepIndex:
 
     def _walk(self, point: Exact, right: int, k: int) -> list[int]:
         metric, entries, axis = self.metric, self._entries, self._axis
-        ranked: list[tuple[Any, int]] = []
+        ranked: list[tuple[Number, int]] = []
 
-        def bound(at: int) -> Any:
+        def bound(at: int) -> Number:
             if not 0 <= at < len(entries):
                 return None
             return metric.key_of(abs(entries[at][0][0] - point[axis]) * metric.exact_factors[axis])

@@ -5,18 +5,19 @@ not cancel far from the origin, and it serves every norm. What passes is ranked 
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from online_nn.compiled import every, helper, inlined, kernel, spread
-from online_nn.neighbors import lanes
+from online_nn.compiled import every, helper, inlined, kernel, lanes, spread
+from online_nn.core.points import Array, Floats, Ints
 from online_nn.neighbors.exact import DIGITS
-from online_nn.neighbors.metric import CHEBYSHEV, EUCLIDEAN, MANHATTAN, Metric
+from online_nn.neighbors.keys import fold, fold_vector, root
+from online_nn.neighbors.metric import Metric
+from online_nn.neighbors.norms import CHEBYSHEV, EUCLIDEAN, MANHATTAN
 from online_nn.neighbors.pages import EXPIRES, SLOT, aligned, alive
-from online_nn.neighbors.ranking import Ruler, doubt, fold, offer
-from online_nn.neighbors.store import NEVER, Store
-from online_nn.points import Array, Floats, Ints
+from online_nn.neighbors.ranking import Ruler, doubt, offer
+from online_nn.neighbors.store import LAST, Store
 
 ROWS = 2 * lanes.WIDTH
 _TOGETHER = 4
@@ -55,7 +56,7 @@ def _fill(
     for i in range(start * ROWS, stop * ROWS):
         page, lane = divmod(i, ROWS)
         slot = slots[min(i, len(slots) - 1)]
-        sketch.tags[page, SLOT, lane] = slot if i < len(slots) else NEVER
+        sketch.tags[page, SLOT, lane] = slot if i < len(slots) else LAST
         sketch.tags[page, EXPIRES, lane] = expires[slot]
         for axis in range(x.shape[1]):
             sketch.box[page, axis, lane] = _sketched(x[slot], axis, sketch, ruler)
@@ -68,12 +69,7 @@ def _admit(
     """Rank a row that passed the filter, and tighten the filter."""
     key, k, dim = 0.0, batch.best.shape[1] - 1, len(q)
     for axis in range(dim):
-        gap = abs(x[slot, axis] - q[axis]) * ruler.weights[axis]
-        key = (
-            max(key, gap)
-            if ruler.norm == CHEBYSHEV
-            else key + gap * (gap if ruler.norm == EUCLIDEAN else 1.0)
-        )
+        key = fold(ruler.norm, key, (x[slot, axis] - q[axis]) * ruler.weights[axis])
     keys = batch.best_keys[i]
     batch.found[i] = offer(
         key, slot, keys, batch.best[i], batch.found[i], k, x, q, ruler, batch.digits
@@ -81,10 +77,10 @@ def _admit(
     if batch.found[i] == k:
         # Whole keys are scanned in slot order, so a later row has to be nearer by 1.
         key = keys[k - 1] - 1 if ruler.whole else doubt(keys[k - 1], ruler)[1]
-        length = (math.sqrt(max(key, 0.0)) if ruler.norm == EUCLIDEAN else key) * scale
+        length = root(ruler.norm, max(key, 0.0)) * scale
         # A row this near is rounded by at most as much as the query, plus its share of the length.
         length = (length + 2 * batch.error[i]) * (1 + (dim + 8) * 2.0**-23)
-        batch.reach[i] = -1 if key < 0 else length * length if ruler.norm == EUCLIDEAN else length
+        batch.reach[i] = -1 if key < 0 else fold(ruler.norm, 0.0, length)
 
 
 @kernel
@@ -95,12 +91,8 @@ def _scan(sketch: Sketch, x: Floats, ruler: Ruler, batch: Batch, queries: Floats
         total = 0.0
         for axis in range(dim):
             sketches[i, axis] = value = _sketched(queries[i], axis, sketch, ruler)
-            total = (
-                max(total, abs(value))
-                if norm == CHEBYSHEV
-                else total + (value * value if norm == EUCLIDEAN else abs(value))
-            )
-        batch.error[i] = (math.sqrt(total) if norm == EUCLIDEAN else total) * 2.0**-23 + dim * 1e-18
+            total = fold(norm, total, value)
+        batch.error[i] = root(norm, total) * 2.0**-23 + dim * 1e-18
     for step in range(len(box)):
         # In a drifting stream the latest rows are the nearest, and tighten the filter soonest.
         page = step if ruler.whole else len(box) - 1 - step
@@ -115,13 +107,15 @@ def _scan(sketch: Sketch, x: Floats, ruler: Ruler, batch: Batch, queries: Floats
                 sketches[group + 2],
                 sketches[group + 3],
             )
-            # Written out per norm, so that the loop over the axes has no branch in it.
+            # The usual norms as constants, so that the loop over the axes has no branch in it.
             if norm == EUCLIDEAN:
                 a, b, c, d = _four_keys(EUCLIDEAN, box, page, p, q, r, s)
             elif norm == CHEBYSHEV:
                 a, b, c, d = _four_keys(CHEBYSHEV, box, page, p, q, r, s)
-            else:
+            elif norm == MANHATTAN:
                 a, b, c, d = _four_keys(MANHATTAN, box, page, p, q, r, s)
+            else:
+                a, b, c, d = _four_keys(norm, box, page, p, q, r, s)
             reach = batch.reach[group:]
             near = lanes.at_most(a, reach[0]) | lanes.at_most(b, reach[1])
             if not near | lanes.at_most(c, reach[2]) | lanes.at_most(d, reach[3]):
@@ -140,22 +134,22 @@ def _scan(sketch: Sketch, x: Floats, ruler: Ruler, batch: Batch, queries: Floats
 @inlined
 def _four_keys(
     norm: int, box: Array, page: int, p: Array, q: Array, r: Array, s: Array
-) -> tuple[Any, ...]:
+) -> tuple[lanes.Vector, ...]:
     """Four queries share each load, and their sums stay in registers."""
     a = b = c = d = lanes.zeros(box)
     for axis in range(len(p)):
         values = lanes.load(box, page, axis)
-        a = fold(norm, a, lanes.minus(values, p[axis]))
-        b = fold(norm, b, lanes.minus(values, q[axis]))
-        c = fold(norm, c, lanes.minus(values, r[axis]))
-        d = fold(norm, d, lanes.minus(values, s[axis]))
+        a = fold_vector(norm, a, lanes.minus(values, p[axis]))
+        b = fold_vector(norm, b, lanes.minus(values, q[axis]))
+        c = fold_vector(norm, c, lanes.minus(values, r[axis]))
+        d = fold_vector(norm, d, lanes.minus(values, s[axis]))
     return a, b, c, d
 
 
 def scan(store: Store, metric: Metric, whole: bool, queries: Floats, now: int, k: int) -> Ints:
     """The k nearest live slots of queries[i] at time now + i. The queries are rows of the store."""
     dim, slots, rows = metric.dim, store.live(now), store.x[: store.size]
-    ruler = Ruler(metric.norm, metric.magnified(rows), whole)
+    ruler = Ruler(metric.kernel, metric.magnified(rows), whole)
     pages = -(-len(slots) // ROWS)
     # The scale keeps the largest sum of squares within float32.
     extent = math.frexp(float(np.ptp(rows)))[1] + math.frexp(ruler.weights.max())[1]

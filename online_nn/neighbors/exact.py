@@ -8,9 +8,8 @@ any product of four floats.
 import math
 
 from online_nn.compiled import helper, inlined
-from online_nn.neighbors.lanes import fused
-from online_nn.neighbors.metric import CHEBYSHEV, EUCLIDEAN
-from online_nn.points import Floats, Ints
+from online_nn.compiled.lanes import fused
+from online_nn.core.points import Floats, Ints
 
 _BITS = 27
 _DIGIT = (1 << _BITS) - 1
@@ -139,18 +138,24 @@ def _widest(
     return widest, weight
 
 
-@helper
-def compare(a: Floats, b: Floats, q: Floats, norm: int, weights: Floats, digits: Ints) -> int:
-    """The sign of ρ(a, q) - ρ(b, q). `digits` is `DIGITS` zeros, and is left so."""
-    if norm == CHEBYSHEV:
-        from_a, v = _widest(a, q, weights, digits)
-        from_b, w = _widest(b, q, weights, digits)
-        return _compare_gaps(from_a, v, from_b, w, digits)
-    difference = _in_two_floats(a, b, q, norm == EUCLIDEAN, weights)
+@inlined
+def compare_largest(a: Floats, b: Floats, q: Floats, weights: Floats, digits: Ints) -> int:
+    """The sign of a's largest weighted gap to q less b's."""
+    from_a, v = _widest(a, q, weights, digits)
+    from_b, w = _widest(b, q, weights, digits)
+    return _compare_gaps(from_a, v, from_b, w, digits)
+
+
+@inlined
+def compare_sums(
+    a: Floats, b: Floats, q: Floats, square: bool, weights: Floats, digits: Ints
+) -> int:
+    """The sign of the sum of a's weighted gaps to q, or of their squares, less b's."""
+    difference = _in_two_floats(a, b, q, square, weights)
     if not math.isnan(difference):
         return (difference > 0) - (difference < 0)
     for i in range(len(q)):
         if a[i] != b[i]:
-            _add_gap(digits, 1.0, _gap(a[i], q[i]), weights[i], norm == EUCLIDEAN)
-            _add_gap(digits, -1.0, _gap(b[i], q[i]), weights[i], norm == EUCLIDEAN)
+            _add_gap(digits, 1.0, _gap(a[i], q[i]), weights[i], square)
+            _add_gap(digits, -1.0, _gap(b[i], q[i]), weights[i], square)
     return _take_sign(digits)

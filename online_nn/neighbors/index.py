@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from online_nn.compiled import aside
+from online_nn.core.points import NEVER, Exact, Floats, Ints, Point, nearest_floats
 from online_nn.neighbors.line import nearest_earlier
 from online_nn.neighbors.metric import Metric
-from online_nn.neighbors.store import NEVER, Contents, Store
-from online_nn.points import Exact, Floats, Ints, Point, nearest_floats, rounding
+from online_nn.neighbors.store import LAST, Contents, Store
 
 if TYPE_CHECKING:
     from online_nn.neighbors.mixed import Mixed
@@ -29,7 +29,7 @@ class Index:
         self.metric, self.store = metric, Store(metric.dim)
         self.mixed: Mixed | None = None
         self._window = window
-        self._slab = max(2 * window, 32) if window else NEVER
+        self._slab = min(max(2 * window, 32), LAST) if window else LAST
         self._tree: Tree | None = None
         self._scan_until = 0
         # While all coordinates are integers below this, no key is ever rounded.
@@ -65,19 +65,16 @@ class Index:
             self.mixed = Mixed(self.metric)
         return self.mixed
 
-    def tidy(self, delay: int = 0) -> None:
+    def tidy(self) -> None:
         """Drop expired rows once they may outnumber the others."""
         store = self.store
-        if store.size < store.tidy_at:
-            return
-        now = max(store.size - delay, 0)
-        if store.tidy(now, self._deep_rows(now)) is not None:
+        if store.size >= store.tidy_at and store.tidy(self._deep_rows()) is not None:
             self._tree = None
 
-    def _deep_rows(self, now: int) -> dict[int, Exact]:
+    def _deep_rows(self) -> dict[int, Exact]:
         if not self.mixed:
             return {}
-        self.mixed.deep.drop_expired(now + self.store.dropped)
+        self.mixed.deep.drop_expired(self.store.rounds)
         return self.mixed.deep.points
 
     def add(self, point: Point, payload: float, expires: int = NEVER) -> None:
@@ -108,18 +105,33 @@ class Index:
         rows = self._mix().settle(point, self.tree(now), now, k)
         return np.array([self.store.slot(row) for row in rows], np.int32)
 
+    def add_block(self, x: Floats, payload: Floats, expires: Ints | None) -> None:
+        """Add rows that float64 holds."""
+        self.tidy()
+        self.whole = self.whole and self._are_whole(x)
+        self.store.add(x, payload, expires)
+
+    def take_back(self, count: int) -> None:
+        """Undo the adding of the last rows of a block."""
+        self.store.size -= count
+        self._tree = None if count else self._tree
+
+    def nearest_many(self, x: Floats, k: int) -> Ints:
+        """`nearest` for each of many points, where no row is deep. Missing neighbors are -1."""
+        now = self.store.size
+        tree = self.tree(now)
+        tree.catch_up(now)
+        return tree.search(x, now, 0, k, self.whole and self._are_whole(x))[0]
+
     def sweep(
         self, x: Floats, payload: Floats, expires: Ints | None, k: int, delay: int = 0
     ) -> Ints:
-        """Add ordinary rows, and find for each the k nearest that came over `delay` rows before it.
+        """Add a block, and find for each row the k nearest that came over `delay` rows before it.
 
-        Missing neighbors are -1.
+        Missing neighbors are -1. The first `delay` rows get no reliable answer.
         """
-        store = self.store
-        self.tidy(delay)
-        self.whole = self.whole and self._are_whole(x)
-        first = store.size
-        store.add(x, payload, expires)
+        self.add_block(x, payload, expires)
+        store, first = self.store, self.store.size - len(x)
         x, now, large = store.x[first : store.size], first - delay, 8 * len(x) > store.size
         if self.metric.dim == 1 and k == 1 and large and not (store.mortal or delay):
             self._tree = None
@@ -173,12 +185,11 @@ class Index:
         rows = self.store.rows(slots).tolist()
         if not (getattr(point, "deep", False) or any(row in deep for row in rows)):
             return self.lengths(np.array([nearest_floats(point)]), slots[None]).ravel()
-        others = [
-            deep.get(row) or Exact(self.store.x[s]) for row, s in zip(rows, slots, strict=True)
-        ]
-        exact = [self.metric.length(self.metric.key(Exact(point), other)) for other in others]
-        unit = min((length for length in exact if length), default=1)
-        return np.array([min(float(rounding().div(length, unit)), 1e300) for length in exact])
+        return self.metric.proportions(point, list(map(self.point, slots.tolist())))
+
+    def point(self, slot: int) -> Point:
+        deep = self.mixed.deep.points if self.mixed else {}
+        return deep.get(self.store.row(slot)) or tuple(self.store.x[slot].tolist())
 
     def expire(self, rows: Ints, rounds: Ints) -> None:
         """Let rows that were added expire by these rounds at the latest."""
@@ -192,7 +203,7 @@ class Index:
     def live(self) -> Ints:
         """The slots of the rows that a search would now see."""
         store = self.store
-        deep = np.array([store.slot(row) for row in self._deep_rows(store.size)], np.int32)
+        deep = np.array([store.slot(row) for row in self._deep_rows()], np.int32)
         return np.sort(np.concatenate([store.live(store.size), deep]))
 
     def contents(self) -> Contents:

@@ -5,27 +5,24 @@ import math
 import numpy as np
 
 from online_nn.compiled import every, inlined, kernel, spread
-from online_nn.neighbors.lanes import prefetch
-from online_nn.neighbors.metric import CHEBYSHEV, MANHATTAN, Metric
-from online_nn.points import Floats, Ints
+from online_nn.compiled.lanes import prefetch
+from online_nn.core.points import Floats, Ints
+from online_nn.neighbors.keys import fold, root
+from online_nn.neighbors.metric import Metric
 
 
 @inlined
 def length(a: Floats, b: Floats, norm: int, weights: Floats) -> float:
-    largest = total = squares = 0.0
+    key = largest = 0.0
     for axis in range(len(a)):
         gap = abs(a[axis] - b[axis]) * weights[axis]
-        largest, total, squares = max(largest, gap), total + gap, squares + gap * gap
-    if norm == MANHATTAN:
-        return total
-    if norm == CHEBYSHEV or largest == total:
-        return largest
-    if 1e-290 < squares < 1e290:
-        return math.sqrt(squares)
-    squares = 0.0
+        key, largest = fold(norm, key, gap), max(largest, gap)
+    if 1e-290 < key < 1e290 or largest == 0 or largest == math.inf:
+        return root(norm, key)
+    key = 0.0  # A power of the gaps may have left the range of floats, so measure in the largest.
     for axis in range(len(a)):
-        squares += ((a[axis] - b[axis]) * weights[axis] / largest) ** 2
-    return largest * math.sqrt(squares)
+        key = fold(norm, key, (a[axis] - b[axis]) * weights[axis] / largest)
+    return largest * root(norm, key)
 
 
 @kernel
@@ -41,10 +38,13 @@ def _measure(
 
 def lengths(queries: Floats, x: Floats, slots: Ints, metric: Metric) -> Floats:
     """The distance from queries[i] to x[slots[i, j]]; infinity where the slot is -1."""
+    if metric.norm.kernel is None:
+        found = [metric.lengths(queries, x[column]) for column in slots.T]
+        return np.where(slots < 0, np.inf, np.transpose(found))
     out = np.empty(slots.shape)
 
     def run(a: int, b: int) -> None:
-        _measure(queries[a:b], x, slots[a:b], metric.norm, metric.factors, out[a:b])
+        _measure(queries[a:b], x, slots[a:b], metric.kernel, metric.factors, out[a:b])
 
     spread(run, every(2**18 // metric.dim, len(slots)))
     return out if metric.unit == 1 else out / metric.unit

@@ -1,19 +1,19 @@
 """The line engine: 1-NN with full memory in one dimension, by one sort and one sweep."""
 
 import sys
+from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from online_nn.compiled import kernel
-from online_nn.points import Floats, Ints
+from online_nn.core.points import Floats, Ints, Number
 
 # Loading Numba takes as long as interpreting the sweep over this many rows.
 _allowance = 100_000
 
 
-def _sweep(values: Any, rows: Any, stack: Any, out: Any) -> None:
+def _sweep(values: Number, rows: Number, stack: Number, out: Ints) -> None:
     """Given values in order, equal ones by row, set out[row] to each row's nearest earlier row.
 
     That is the closest position on its left or its right with a smaller row. The stack holds the
@@ -49,7 +49,7 @@ def _sweep(values: Any, rows: Any, stack: Any, out: Any) -> None:
 
 
 @cache
-def _compiled() -> Any:
+def _compiled() -> Callable[[Floats, Ints, Ints, Ints], None]:
     return kernel(_sweep)
 
 

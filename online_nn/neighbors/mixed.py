@@ -4,17 +4,16 @@ import math
 from bisect import insort
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any
 
 import numpy as np
 from gmpy2 import mpq
 
+from online_nn.core.points import NEVER, Bools, Exact, Floats, Number
 from online_nn.neighbors.deep import DeepIndex
 from online_nn.neighbors.lengths import lengths
 from online_nn.neighbors.metric import Metric
-from online_nn.neighbors.store import NEVER, Store
+from online_nn.neighbors.store import LAST, Store
 from online_nn.neighbors.tree import Tree
-from online_nn.points import Bools, Exact, Floats
 
 _SHORT = 1 - 1e-9  # Takes a float64 distance to below the true one.
 _CROWD = 32  # More deep rows than this about one float are left to the sorted index.
@@ -29,7 +28,7 @@ class Mixed:
 
     def _reset(self) -> None:
         self._seen: dict[tuple[float, ...], list[int]] = {}  # The rows at each stand-in.
-        self._stand_ins = Tree(Store(self.metric.dim), self.metric, NEVER, 0)
+        self._stand_ins = Tree(Store(self.metric.dim), self.metric, LAST, 0)
         self._error = 0.0
 
     def _rounding(self, point: Exact) -> float:
@@ -62,7 +61,7 @@ class Mixed:
         self.deep.drop_expired(now + store.dropped)
 
         @cache
-        def rank(row: int) -> tuple[Any, int]:
+        def rank(row: int) -> tuple[Number, int]:
             other = self.deep.points.get(row) or Exact(store.x[store.slot(row)].tolist())
             return metric.key(point, other), row
 
@@ -77,7 +76,7 @@ class Mixed:
                 break
         return rows
 
-    def _scattered(self, point: Exact, k: int, rank: Callable[[int], Any]) -> list[int] | None:
+    def _scattered(self, point: Exact, k: int, rank: Callable[[int], Number]) -> list[int] | None:
         """The k nearest deep rows, if their stand-ins tell them apart.
 
         One sorted axis serves points that converge, but prunes little among those that do not.
@@ -101,7 +100,7 @@ class Mixed:
 
     def _outward(
         self, point: Exact, tree: Tree, now: int, ask: int, error: float
-    ) -> Iterator[tuple[int, Any]]:
+    ) -> Iterator[tuple[int, Number]]:
         """A tree's slots, nearest to the point's floats first, each with a bound from below on the
         key of anything within `error` of it or of a later one."""
         metric, seen, error = self.metric, 0, error + self._rounding(point)

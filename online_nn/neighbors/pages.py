@@ -6,16 +6,16 @@ vector operation measures a whole node. Boxes are computed from what they hold, 
 rows are divided affects speed and never a result.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from online_nn.compiled import inlined
-from online_nn.neighbors import lanes
+from online_nn.compiled import inlined, lanes
+from online_nn.compiled.lanes import WIDTH, Vector
+from online_nn.core.points import Array, Floats, Ints
 from online_nn.neighbors.exact import DIGITS
-from online_nn.neighbors.lanes import WIDTH
-from online_nn.neighbors.ranking import Ruler, fold
-from online_nn.points import Array, Floats, Ints
+from online_nn.neighbors.keys import fold_vector
+from online_nn.neighbors.ranking import Ruler
 
 DEPTH = 40
 
@@ -50,7 +50,7 @@ class Scratch(NamedTuple):
     digits: Ints
 
 
-def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
+def aligned(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
     """An empty array on a cache line's boundary, so that no vector load straddles two lines."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
     raw = np.empty(size + 64, np.uint8)
@@ -83,27 +83,27 @@ def new_scratch(dim: int, k: int) -> Scratch:
 
 
 @inlined
-def point_keys(box: Floats, page: int, q: Floats, ruler: Ruler) -> Any:
+def point_keys(box: Floats, page: int, q: Floats, ruler: Ruler) -> Vector:
     keys = lanes.zeros(box)
     for axis in range(len(q)):
         gap = lanes.minus(lanes.load(box, page, axis), q[axis])
-        keys = fold(ruler.norm, keys, lanes.times(gap, ruler.weights[axis]))
+        keys = fold_vector(ruler.norm, keys, lanes.times(gap, ruler.weights[axis]))
     return keys
 
 
 @inlined
-def box_keys(box: Floats, page: int, twin: int, q: Floats, ruler: Ruler) -> Any:
+def box_keys(box: Floats, page: int, twin: int, q: Floats, ruler: Ruler) -> Vector:
     """The keys of each box's point that is nearest to q."""
     keys = lanes.zeros(box)
     for axis in range(len(q)):
         inside = lanes.larger(lanes.load(box, page, axis), q[axis])
         gap = lanes.minus(lanes.smaller(inside, lanes.load(box, twin, axis)), q[axis])
-        keys = fold(ruler.norm, keys, lanes.times(gap, ruler.weights[axis]))
+        keys = fold_vector(ruler.norm, keys, lanes.times(gap, ruler.weights[axis]))
     return keys
 
 
 @inlined
-def alive(like: Any, tags: Ints, page: int, now: int) -> Any:
+def alive(like: Vector, tags: Ints, page: int, now: int) -> Vector:
     """The lanes with slot < now < expires."""
     begun = lanes.tags_below(like, now, tags, page, SLOT)
     return begun & lanes.tags_above(like, now, tags, page, EXPIRES)

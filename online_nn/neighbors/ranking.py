@@ -1,16 +1,14 @@
 """The k best rows so far, in exact order. Every compiled engine offers its candidates here.
 
-A float64 key decides wherever its rounding error allows; `exact.compare` decides the rest, and a
+A float64 key decides wherever its rounding error allows; `keys.compare` decides the rest, and a
 true tie goes to the earlier slot.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from online_nn.compiled import inlined
-from online_nn.neighbors import lanes
-from online_nn.neighbors.exact import compare
-from online_nn.neighbors.metric import EUCLIDEAN, MANHATTAN
-from online_nn.points import Floats, Ints
+from online_nn.core.points import Floats, Ints
+from online_nn.neighbors.keys import compare
 
 
 class Ruler(NamedTuple):
@@ -19,16 +17,6 @@ class Ruler(NamedTuple):
     norm: int
     weights: Floats
     whole: bool
-
-
-@inlined
-def fold(norm: int, total: Any, gap: Any) -> Any:
-    """Take one more coordinate's gaps into a vector of keys."""
-    if norm == EUCLIDEAN:
-        return lanes.add_square(total, gap)
-    if norm == MANHATTAN:
-        return lanes.add(total, lanes.absolute(gap))
-    return lanes.larger(total, lanes.absolute(gap))
 
 
 @inlined

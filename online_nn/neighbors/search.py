@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from online_nn.compiled import inlined, kernel
-from online_nn.neighbors import lanes
-from online_nn.neighbors.lanes import WIDTH, integer
+from online_nn.compiled import inlined, kernel, lanes
+from online_nn.compiled.lanes import WIDTH, integer
+from online_nn.core.points import Floats, Ints
 from online_nn.neighbors.pages import (
     CHILD,
     COUNT,
@@ -21,7 +21,6 @@ from online_nn.neighbors.pages import (
     point_keys,
 )
 from online_nn.neighbors.ranking import Ruler, doubt, offer, precedes
-from online_nn.points import Floats, Ints
 
 
 @inlined

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from online_nn.points import Array, Block, Floats, Ints, row_writer
+from online_nn.core.points import NEVER, Array, Block, Floats, Ints, row_writer
 
-NEVER = 2**31 - 1
-"""The expiry of a row that stays for good."""
+LAST = 2**31 - 1
+"""`NEVER`, as a slot's time. Kernels hold those in 32 bits."""
 _FEW = 4096
 
 
@@ -62,9 +62,12 @@ class Store:
         self.reserve(len(x))
         new = slice(self.size, self.size + len(x))
         self.x[new], self.payload[new] = x, payload
-        self.expires[new] = NEVER if expires is None else expires - self.dropped
+        self.expires[new] = LAST if expires is None else self._times(expires)
         self.mortal |= expires is not None
         self.size += len(x)
+
+    def _times(self, rounds: Ints) -> Ints:
+        return np.clip(rounds - self.dropped, 0, LAST)
 
     def add_one(self, x: tuple[float, ...], payload: float, expires: int) -> None:
         slot = self.size
@@ -72,8 +75,10 @@ class Store:
             self.reserve(1)
         self._put_x(slot, x)
         self.payload[slot] = payload
-        self.expires[slot] = expires - self.dropped
-        self.mortal |= expires != NEVER
+        if expires == NEVER:
+            self.expires[slot] = LAST
+        else:
+            self.expires[slot], self.mortal = min(max(expires - self.dropped, 0), LAST), True
         self.size += 1
 
     def live(self, now: int) -> Ints:
@@ -83,19 +88,18 @@ class Store:
             return slots
         return slots[self.expires[: self.size] > np.maximum(slots + 1, now)]
 
-    def tidy(self, now: int, spared: Iterable[int] = ()) -> Ints | None:
-        """Drop the rows that expired by `now` if they outnumber the others, but for spared rows.
+    def tidy(self, spared: Iterable[int] = ()) -> Ints | None:
+        """Drop the rows that have expired if they outnumber the others, but for spared rows.
 
         Then every slot changes, and the result lists the old slots of those that remain.
         """
-        keep = None
+        keep, now = None, self.size
         if self.mortal:
             stays = self.expires[:now] > now
             stays[[self.slot(row) for row in spared]] = True
             if np.count_nonzero(stays) < now // 2:
-                old = np.flatnonzero(stays)
-                keep = np.concatenate([old, np.arange(now, self.size)])
-                self._kept = self.rows(old)
+                keep = np.flatnonzero(stays)
+                self._kept = self.rows(keep)
                 self._compact(keep)
         self.tidy_at = 2 * self.size + _FEW
         return keep
@@ -104,21 +108,23 @@ class Store:
         gone, self.size = self.size - len(keep), len(keep)
         for array in (self.x, self.payload, self.expires):
             array[: self.size] = array[keep]
-        self.expires[: self.size] = np.maximum(self.expires[: self.size] - gone, 0)
+        times = self.expires[: self.size]
+        times[times < LAST] -= np.minimum(times[times < LAST], gone)
         self.dropped += gone
 
     def expire(self, rows: Ints, rounds: Ints) -> Ints:
         """Let rows expire by these rounds at the latest. Return the slots that this changes."""
         slots = np.searchsorted(self._kept, rows)
         slots = np.where(rows - self.dropped >= len(self._kept), rows - self.dropped, slots)
-        times = np.maximum(rounds - self.dropped, 0)
+        times = self._times(rounds)
         held = self.rows(slots) == rows
         held[held] = times[held] < self.expires[slots[held]]
         self.expires[slots[held]], self.mortal = times[held], True
         return slots.compress(held)
 
     def contents(self, slots: Ints) -> Contents:
-        expires = self.expires[slots].astype(np.int64) + self.dropped
+        times = self.expires[slots].astype(np.int64)
+        expires = np.where(times == LAST, NEVER, times + self.dropped)
         return Contents(
             self.rounds, self.rows(slots), Block(self.x[slots]), self.payload[slots], expires
         )
@@ -134,7 +140,7 @@ class Store:
 
     def rows(self, slots: Ints) -> Ints:
         """The rows in these slots; -1 stays -1."""
-        rows = np.where(slots < 0, -1, slots + self.dropped) if self.dropped else slots
+        rows = np.where(slots < 0, -1, slots + np.int64(self.dropped)) if self.dropped else slots
         if len(self._kept) and self.dropped:
             early = (slots >= 0) & (slots < len(self._kept))
             rows[early] = self._kept[slots[early]]

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from online_nn.compiled import aside, bound, every, kernel, spread, threads
+from online_nn.compiled.lanes import WIDTH, integer
+from online_nn.core.points import Floats, Ints, row_writer
 from online_nn.neighbors.build import (
     SMALL,
     START,
@@ -16,7 +18,6 @@ from online_nn.neighbors.build import (
     new_site,
     pages_for,
 )
-from online_nn.neighbors.lanes import WIDTH, integer
 from online_nn.neighbors.metric import Metric
 from online_nn.neighbors.pages import (
     CHILD,
@@ -36,8 +37,7 @@ from online_nn.neighbors.pages import (
 )
 from online_nn.neighbors.ranking import Ruler
 from online_nn.neighbors.search import search, search_block
-from online_nn.neighbors.store import NEVER, Store
-from online_nn.points import Floats, Ints, row_writer
+from online_nn.neighbors.store import LAST, Store
 
 _NO_LEAVES = np.empty(0, np.int64)
 
@@ -113,7 +113,7 @@ class Tree:
         room = len(pages.free) * WIDTH
         self.site = new_site(np.empty(room, np.int32), dim)
         magnified = self.metric.magnified(store.x[: store.size])
-        self.rulers = [Ruler(self.metric.norm, magnified, whole) for whole in (False, True)]
+        self.rulers = [Ruler(self.metric.kernel, magnified, whole) for whole in (False, True)]
 
     def _build_children(self, order: Ints, todo: Ints, free: int) -> Ints:
         """Each thread builds a run of the root's children from its share of the free pages.
@@ -131,7 +131,7 @@ class Tree:
                 slots = order[start:end]
                 site = new_site(np.arange(len(slots), dtype=np.int32), self.metric.dim, slots)
                 site.todo[0] = 0, len(slots), up, level
-                expires = store.expires.take(slots) if store.mortal else np.full_like(slots, NEVER)
+                expires = store.expires.take(slots) if store.mortal else np.full_like(slots, LAST)
                 x = store.x.take(slots, axis=0)
                 top = build(pages, x, expires, self.metric.factors, site, 1, top, False)[1]
             return pages.free[bottom:top]

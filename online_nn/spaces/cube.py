@@ -4,8 +4,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from online_nn.parameters import parameter, parametrized, within
-from online_nn.points import Array, Floats
+from online_nn.core.parameters import parameter, parametrized, within
+from online_nn.core.points import Array, Floats
 from online_nn.spaces.base import VectorSpace
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from online_nn.parameters import parameter, parametrized, whole
-from online_nn.points import Floats
+from online_nn.core.parameters import parameter, parametrized, whole
+from online_nn.core.points import Floats
 from online_nn.spaces.base import VectorSpace
 
 

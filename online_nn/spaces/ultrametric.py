@@ -1,11 +1,9 @@
 """A space that is not doubling."""
 
-from typing import Any
-
 import numpy as np
 
-from online_nn.errors import InputError
-from online_nn.parameters import parametrized
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import parametrized
 from online_nn.spaces.base import Space
 
 LEVELS = 11
@@ -31,7 +29,7 @@ class Ultrametric(Space):
         halves = rng.integers(1 << BITS // 2, size=(count, 2)).tolist()
         return [high << BITS // 2 | low for high, low in halves]
 
-    def point(self, x: Any) -> int:
+    def point(self, x: object) -> int:
         if not isinstance(x, int | np.integer) or not 0 <= int(x) < 1 << BITS:
             raise InputError(
                 f"A point of the tree is a whole number below 2^{BITS}, not {x!r:.60}."

@@ -17,10 +17,10 @@ from uuid import uuid4
 
 from attrs import evolve
 
-from online_nn.errors import InputError
+from online_nn.core.errors import InputError
+from online_nn.core.versions import versions
 from online_nn.sweep.job import Job, Outcome, Task
 from online_nn.sweep.worker import Crew, Died
-from online_nn.versions import versions
 
 try:
     import distributed

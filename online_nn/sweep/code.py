@@ -24,9 +24,10 @@ from typing import Any
 
 from attrs import Factory, define
 
-from online_nn import kinds
-from online_nn.errors import InputError
-from online_nn.plugins import ORIGINS
+from online_nn.catalog import kinds
+from online_nn.catalog.plugins import ORIGINS
+from online_nn.core.description import named
+from online_nn.core.errors import InputError
 from online_nn.sweep.grid import Grid
 
 
@@ -41,12 +42,11 @@ class Code:
     @classmethod
     def behind(cls, grid: Grid) -> Code:
         self = cls()
-        for table in kinds.KINDS:
-            for kind in grid.named(table, "kind"):
-                with suppress(InputError):  # Its cells will fail, and say why.
-                    kinds.lookup(table, kind)
-                if (key := (table, kinds.name_of(kind))) in ORIGINS:
-                    self._add(*key)
+        for table, kind in grid.kinds():
+            with suppress(InputError):  # Its cells will fail, and say why.
+                kinds.lookup(table, kind)
+            if (table, kind) in ORIGINS:
+                self._add(table, kind)
         return self
 
     def _add(self, table: str, kind: str) -> None:
@@ -71,7 +71,7 @@ class Code:
             if isinstance(home, str):
                 import_module(home)
             else:
-                kinds.KINDS[table][kind] = pickle.loads(home)
+                kinds.KINDS[table] |= named({kind: pickle.loads(home)})
 
     def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
         if name not in self.sources:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -14,17 +15,18 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from attrs import frozen
 
+from online_nn.catalog.scenario import Scenario
 from online_nn.compiled import cores
-from online_nn.errors import InputError
-from online_nn.parameters import checked, whole
-from online_nn.scenario import Scenario, Table
-from online_nn.sweep.grid import Grid, canonical
+from online_nn.core.description import Table
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import checked, whole
+from online_nn.core.writing import protecting_inputs
+from online_nn.sweep.grid import Grid
 from online_nn.sweep.job import Failure, Job, Outcome, Task
 from online_nn.sweep.ledger import AGAIN, LEDGER, Ledger, opened
 from online_nn.sweep.manifest import Manifest
 from online_nn.sweep.table import preload, publish, tabulate
 from online_nn.sweep.worker import Crew, Died
-from online_nn.writing import protecting_inputs
 
 if TYPE_CHECKING:
     import polars as pl
@@ -174,11 +176,22 @@ def _played_otherwise(ledger: Ledger, grid: Grid, pool: Pool) -> str | None:
     for cell in range(grid.cells):
         for figures in ledger.figures(key := grid.key(cell))[:_SPOT_CHECKS]:
             tasks.append((cell, trial := figures.pop("trial")))
-            stored[key, trial] = canonical(figures)
+            stored[key, trial] = figures
     _drive(pool, grid, tasks, again.extend)
-    now = {(key, trial): canonical(figures) for key, trial, figures in again}
-    odd = next((task for task in stored if now.get(task) != stored[task]), None)
+    now = {(key, trial): figures for key, trial, figures in again}
+    odd = next((task for task in stored if not _agree(now.get(task, {}), stored[task])), None)
     return odd and f"trial {odd[1]} of {odd[0]} now plays out differently"
+
+
+def _agree(one: Table, other: Table) -> bool:
+    """But for rounding, as sums may be taken in another order."""
+    if one.keys() != other.keys():
+        return False
+    return all(one[name] == other[name] or _close(one[name], other[name]) for name in one)
+
+
+def _close(a: object, b: object) -> bool:
+    return isinstance(a, float) and isinstance(b, float) and math.isclose(a, b, rel_tol=1e-12)
 
 
 def _unfinished(grid: Grid, ledger: Ledger) -> Iterator[Task]:

@@ -8,15 +8,24 @@ import random
 import re
 import zlib
 from collections.abc import Iterable, Mapping, Sized
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from attrs import frozen
 
-from online_nn.errors import InputError
-from online_nn.parameters import checked, plain, whole
-from online_nn.recorded import Recorded
-from online_nn.scenario import Scenario, Table, locate, overridden, read_table, swept
+from online_nn.catalog.recorded import Recorded
+from online_nn.catalog.scenario import (
+    Scenario,
+    kinds_named,
+    locate,
+    overridden,
+    read_table,
+    swept,
+)
+from online_nn.core.description import Table
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import checked, plain, whole
 
 MOST_RUNS = 1_000_000
 """Cells times trials."""
@@ -135,6 +144,17 @@ class Grid:
         tables = given.get(head, [self.table.get(head)])
         values = given.get(f"{head}.{key}") or [t.get(key) for t in tables if isinstance(t, dict)]
         return list(dict.fromkeys(value for value in values if isinstance(value, str)))
+
+    def kinds(self) -> list[tuple[str, str]]:
+        """Each table and kind that some cell names."""
+        first, found = self.overrides | self.values(0), list[tuple[str, str]]()
+        for key, axis in self.axes.items():
+            for value in [value for value in axis if isinstance(value, str | dict | list)] or axis[
+                :1
+            ]:
+                with suppress(InputError):  # That cell will fail, and say why.
+                    found += kinds_named(overridden(self.table, first | {key: value}))
+        return list(dict.fromkeys(found))
 
     def check(self) -> None:
         """Refuse a sweep in which no cell can be built, as when a key is mistyped."""

@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import file_digest
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from attrs import Factory, define
 
-from online_nn.errors import InputError, RoundError
-from online_nn.scenario import Scenario, beside
+from online_nn.catalog.scenario import Scenario, beside
+from online_nn.core.description import Table
+from online_nn.core.errors import InputError, RoundError
+from online_nn.core.writing import note_input
 from online_nn.sweep.code import Code
 from online_nn.sweep.grid import Grid
-from online_nn.writing import note_input
 
 Task = tuple[int, int]
 """A cell and a trial."""
@@ -36,7 +37,7 @@ class Failure(NamedTuple):
         return cls(f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error)))
 
 
-Outcome = dict[str, Any] | Failure
+Outcome = Table | Failure
 
 
 def digest_of(path: str) -> str:
@@ -92,9 +93,12 @@ class Job:
         return scenario
 
 
-def _figures(scenario: Scenario, trial: int) -> dict[str, Any]:
-    from online_nn.summary import Digest
+def _figures(scenario: Scenario, trial: int) -> Table:
+    from online_nn.results.tally import Tally
 
-    trace = scenario.trace(trial)
-    counts = {"seed": scenario.seed, "steps": trace.steps, "mistakes": trace.mistakes}
-    return counts | {"mistake_rate": trace.mistake_rate} | Digest.of(trace, details=False).means
+    tally = Tally(details=False)
+    tally.add(scenario.game(trial, whole=False).play(tally.add))
+    digest = tally.digest()
+    steps, mistakes = digest.steps, int(digest.mistakes[-1])
+    counts = {"seed": scenario.seed, "steps": steps, "mistakes": mistakes}
+    return counts | {"mistake_rate": mistakes / max(steps, 1)} | digest.means

@@ -10,10 +10,10 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from online_nn.errors import InputError
+from online_nn.core.errors import InputError
+from online_nn.core.writing import check_not_input, whole_file
 from online_nn.sweep.grid import without_folders
 from online_nn.sweep.manifest import Manifest
-from online_nn.writing import check_not_input, whole_file
 
 FORMAT = 2
 LEDGER, RESULTS, PLOT, REPLACED = "progress.sqlite", "results.parquet", "sweep.png", "replaced"

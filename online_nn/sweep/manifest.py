@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 
 from attrs import asdict, evolve, frozen
 
+from online_nn.core.versions import versions
 from online_nn.sweep.grid import canonical, without_folders
 from online_nn.sweep.job import Job
-from online_nn.versions import versions
 
 _FILE = "the file "
 

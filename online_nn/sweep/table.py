@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import asdict
 
-from online_nn.kinds import phrase
-from online_nn.parameters import number
+from online_nn.core.description import phrase
+from online_nn.core.parameters import number
+from online_nn.core.writing import whole_file
 from online_nn.sweep.grid import Grid, canonical, without_folders
 from online_nn.sweep.ledger import FORMAT, PLOT, RESULTS, Ledger
 from online_nn.sweep.manifest import Manifest
-from online_nn.writing import whole_file
 
 if TYPE_CHECKING:
     import polars as pl
@@ -48,7 +48,7 @@ def _column(values: list[Any]) -> list[Any]:
 
 def _text(value: Any) -> str:
     if isinstance(value, dict) and "kind" in value:
-        return phrase("", value)
+        return phrase(value)
     return value if isinstance(value, str) else canonical(value)
 
 

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from fractions import Fraction
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from attrs import define, setters
 
-from online_nn.errors import InputError
-from online_nn.parameters import Parameters, parameter, within
-from online_nn.points import Array, Block, Floats, Point, as_labels
-from online_nn.spaces import Space, VectorSpace
+from online_nn.core.description import drop_shipped_facts
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import Parameters, parameter, within
+from online_nn.core.points import Array, Block, Floats, Label, Point, as_labels
+from online_nn.spaces import Cube, Space, VectorSpace
 
 Crossing = tuple[tuple[Fraction, ...], tuple[Fraction, ...]]
 
@@ -28,6 +29,16 @@ class Boundary(StrEnum):
     """The points of margin zero have positive measure."""
 
 
+class Variety(Enum):
+    """Which labels the points of a space have."""
+
+    ONE = auto()
+    TWO = auto()
+    """Two labels or more have positive measure."""
+    BY_ROUNDING = auto()
+    """The whole space lies on the boundary, where rounding picks the labels."""
+
+
 class Target(Parameters):
     """η. A subclass defines `label`; the rest is for speed, for noise and for verdicts."""
 
@@ -37,7 +48,7 @@ class Target(Parameters):
 
     boundary: ClassVar[Boundary | None] = None
     task = "classification"
-    classes: ClassVar[tuple[Any, ...]] = (0, 1)
+    classes: ClassVar[tuple[Label, ...]] = (0, 1)
 
     def __init_subclass__(cls) -> None:
         """A subclass that changes the labels must not inherit shortcuts to the old ones."""
@@ -49,8 +60,9 @@ class Target(Parameters):
         ):
             if changed in vars(cls) and shortcut not in vars(cls):
                 setattr(cls, shortcut, getattr(Target, shortcut))
+        drop_shipped_facts(cls, Target, ("reads", "variety", "smoothness"))
 
-    def label(self, x: Point) -> Any:
+    def label(self, x: Point) -> Label:
         """The label of one point, before noise."""
         raise NotImplementedError
 
@@ -75,6 +87,22 @@ class Target(Parameters):
         """Lower bounds on the Euclidean margins of these points, if they are known."""
         return None
 
+    def reads(self, axis: int) -> bool:
+        """Whether a label may depend on this coordinate."""
+        return True
+
+    def variety(self, space: Space) -> Variety | None:
+        return None
+
+    def smoothness(self) -> Fraction | None:
+        """The Hölder exponent of a regression function, if it is known to have one."""
+        return None
+
+    @property
+    def flips(self) -> Fraction | None:
+        """The chance of a flip, if that is all the noise that there is."""
+        return self.noise if type(self).reveal is Target.reveal else None
+
     @property
     def noisy(self) -> bool:
         return self.noise > 0
@@ -90,6 +118,13 @@ class Target(Parameters):
             )
         shift = np.where(u < noise, 1 + u / noise * (len(classes) - 1), 0).astype(np.intp)
         return classes[(matches.argmax(axis=1) + shift) % len(classes)]  # type: ignore[no-any-return]
+
+    def reveal_one(self, point: Point, truth: Label, u: float, space: Space) -> Label:
+        """`reveal` for one point. Most labels are not flipped, and need no arrays."""
+        if self.flips is not None and u >= float(self.noise) and truth in self.classes:
+            return self.classes[self.classes.index(truth)]
+        block = Block.of([point]) if space.coordinates else Block(np.fromiter([point], object, 1))
+        return self.reveal(block, as_labels([truth]), np.array([u])).item(0)
 
     def excess(self, block: Block, truth: Array, prediction: Array) -> Floats:
         """How much likelier each prediction is to be wrong than the Bayes rule's."""
@@ -115,3 +150,13 @@ def coordinates(
         need = exactly or f"at least {least}"
         raise InputError(f"The target {name} has {need} dimensions, but the space has {space.dim}.")
     return space
+
+
+def first_axis_only(target: Target, axis: int) -> bool:
+    """A `reads`."""
+    return axis == 0
+
+
+def two_on_a_cube(target: Target, space: Space) -> Variety | None:
+    """A `variety`."""
+    return Variety.TWO if type(space) is Cube else None

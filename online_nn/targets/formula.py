@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from online_nn.parameters import parametrized
-from online_nn.points import Array, Block, Exact, Floats, Point
+from online_nn.core.parameters import parametrized
+from online_nn.core.points import Array, Block, Exact, Floats, Number, Point
 from online_nn.spaces import Space
 from online_nn.targets.base import Boundary, Target, coordinates
 
@@ -18,20 +17,20 @@ from online_nn.targets.base import Boundary, Target, coordinates
 class _Size:
     """Stands for a number in a formula, and yields a bound on the size of every partial result."""
 
-    def __init__(self, bound: Any) -> None:
+    def __init__(self, bound: Number) -> None:
         self.bound = max(abs(float(bound)), 1e-100)
 
-    def __add__(self, other: Any) -> _Size:
-        return _Size(self.bound + abs(getattr(other, "bound", other)))
+    def __add__(self, other: Number) -> _Size:
+        return _Size(self.bound + abs(other.bound if isinstance(other, _Size) else other))
 
-    def __mul__(self, other: Any) -> _Size:
-        return _Size(self.bound * abs(getattr(other, "bound", other)))
+    def __mul__(self, other: Number) -> _Size:
+        return _Size(self.bound * abs(other.bound if isinstance(other, _Size) else other))
 
     __radd__ = __sub__ = __rsub__ = __add__
     __rmul__ = __mul__
 
 
-def _converted(values: Any, kind: Callable[[Any], Any]) -> Any:
+def _converted(values: Number, kind: Callable[[Number], Number]) -> Number:
     return [_converted(v, kind) for v in values] if isinstance(values, tuple) else kind(values)
 
 
@@ -44,11 +43,11 @@ class Formula(Target):
 
     boundary = Boundary.NEGLIGIBLE
 
-    def constants(self, dim: int) -> tuple[Any, ...]:
+    def constants(self, dim: int) -> tuple[Number, ...]:
         """The exact numbers, or tuples of them, that `level` takes after x."""
         raise NotImplementedError
 
-    def level(self, x: Any, *constants: Any) -> Any:
+    def level(self, x: Number, *constants: Number) -> Number:
         raise NotImplementedError
 
     def space_for(self, space: Space) -> Space:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import field
 
-from online_nn.errors import InputError
-from online_nn.parameters import parametrized
-from online_nn.points import Array, Block, Floats, Point, as_labels
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import parametrized
+from online_nn.core.points import Array, Block, Floats, Label, Point, as_labels
 from online_nn.targets.base import Boundary, Target
 
 
@@ -18,11 +18,11 @@ from online_nn.targets.base import Boundary, Target
 class Function(Target):
     """η(x) = function(x). A deep point arrives as a tuple of `mpq`, any other as one of floats."""
 
-    function: Callable[[Point], Any]
-    classes: tuple[Any, ...] = field(default=(0, 1), converter=tuple)  # type: ignore[misc]
+    function: Callable[[Point], Label]
+    classes: tuple[Label, ...] = field(default=(0, 1), converter=tuple)  # type: ignore[misc]
     boundary: Boundary | None = None  # type: ignore[misc]
 
-    def label(self, x: Point) -> Any:
+    def label(self, x: Point) -> Label:
         return self.function(x)
 
 
@@ -34,7 +34,7 @@ class Conditional(Target):
     """
 
     function: Callable[[Point], float | Sequence[float]]
-    classes: tuple[Any, ...] = field(default=(0, 1), converter=tuple)  # type: ignore[misc]
+    classes: tuple[Label, ...] = field(default=(0, 1), converter=tuple)  # type: ignore[misc]
 
     @property
     def noisy(self) -> bool:
@@ -53,7 +53,7 @@ class Conditional(Target):
     def _of(self, block: Block) -> Floats:
         return self._chances([block.point(row) for row in range(len(block))])
 
-    def label(self, x: Point) -> Any:
+    def label(self, x: Point) -> Label:
         return self.classes[int(self._chances([x]).argmax())]
 
     def reveal(self, block: Block, truth: Array, u: Floats) -> Array:
@@ -63,3 +63,17 @@ class Conditional(Target):
     def excess(self, block: Block, truth: Array, prediction: Array) -> Floats:
         chances, chosen = self._of(block), prediction[:, None] == as_labels(self.classes)
         return chances.max(axis=1) - (chances * chosen).sum(axis=1)  # type: ignore[no-any-return]
+
+
+AnyTarget: TypeAlias = Any
+"""As a user gives it: a `Target`, any object with `label`, or a function in its place."""
+
+
+def as_target(target: AnyTarget) -> Target:
+    if isinstance(target, Target):
+        return target
+    if isinstance(target, type) or not callable(function := getattr(target, "label", target)):
+        raise InputError(
+            f"A target is a Target, such as Ball(), or a function; not {target!r:.60}."
+        )
+    return Function(function)

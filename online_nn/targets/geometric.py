@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
-from online_nn.errors import InputError
-from online_nn.parameters import many, number, parameter, parametrized, within
-from online_nn.points import Array, Block, Floats
-from online_nn.spaces import Cube, Space
-from online_nn.targets.base import Boundary, Crossing, coordinates
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import many, number, parameter, parametrized, within
+from online_nn.core.points import Array, Block, Floats, Number
+from online_nn.spaces import Cube, Space, Sphere
+from online_nn.targets.base import (
+    Boundary,
+    Crossing,
+    Variety,
+    coordinates,
+    first_axis_only,
+    two_on_a_cube,
+)
 from online_nn.targets.formula import Formula
 
 HALF = Fraction(1, 2)
@@ -27,16 +34,28 @@ def _along(axis: int, b: tuple[Fraction, ...], reach: Fraction = HALF) -> Crossi
     return b, tuple(reach * (i == axis) for i in range(len(b)))
 
 
+def _variety(levels: Sequence[Fraction]) -> Variety | None:
+    """From the least and the greatest value of a formula on a space, among others."""
+    low, high = min(levels), max(levels)
+    return Variety.ONE if low >= 0 or high < 0 else Variety.TWO if high > 0 else None
+
+
+def _halves(cube: Cube) -> list[list[tuple[Fraction, Fraction]]]:
+    """The boxes on each side of the cube's gap, as the ends of each axis."""
+    edge, rest = (1 - cube.gap) / 2, [(Fraction(0), Fraction(1))] * (cube.dim - 1)
+    return [[(Fraction(0), edge), *rest], [(1 - edge, Fraction(1)), *rest]]
+
+
 @parametrized
 class Threshold(Formula):
     """η(x) = 1 where x₁ ≥ c. The classes touch, but only on a set of measure 0."""
 
     c: Fraction = parameter(HALF, within("[0, 1]"), "Where the label changes.")
 
-    def constants(self, dim: int) -> tuple[Any, ...]:
+    def constants(self, dim: int) -> tuple[Number, ...]:
         return (self.c,)
 
-    def level(self, x: Any, *constants: Any) -> Any:
+    def level(self, x: Number, *constants: Number) -> Number:
         return x[0] - constants[0]
 
     def crossing(self, dim: int) -> Crossing | None:
@@ -44,6 +63,11 @@ class Threshold(Formula):
 
     def clearance(self, x: Floats) -> Floats:
         return np.abs(self.levels(x))
+
+    reads = first_axis_only
+
+    def variety(self, space: Space) -> Variety | None:
+        return _variety([-self.c, 1 - self.c]) if type(space) in (Cube, Sphere) else None
 
 
 @parametrized
@@ -64,11 +88,11 @@ class Halfspace(Formula):
     def space_for(self, space: Space) -> Space:
         return coordinates(self, space, exactly=(self.normal and self.dim) or None)
 
-    def constants(self, dim: int) -> tuple[Any, ...]:
+    def constants(self, dim: int) -> tuple[Number, ...]:
         normal = self.normal or (Fraction(1),) * dim
         return normal, sum(normal) / 2 if self.offset is None else self.offset
 
-    def level(self, x: Any, *constants: Any) -> Any:
+    def level(self, x: Number, *constants: Number) -> Number:
         normal, offset = constants
         return sum(x[i] * w for i, w in enumerate(normal)) - offset
 
@@ -82,6 +106,21 @@ class Halfspace(Formula):
     def clearance(self, x: Floats) -> Floats | None:
         steepness = math.hypot(*self.constants(x.shape[1])[0])
         return np.abs(self.levels(x)) / steepness if steepness > _TINY else None
+
+    def reads(self, axis: int) -> bool:
+        return not self.normal or self.normal[axis] != 0
+
+    def variety(self, space: Space) -> Variety | None:
+        if type(space) is not Cube:
+            return None
+        normal, offset = self.constants(space.dim)
+        return _variety(
+            [
+                sum(end(w * a, w * b) for w, (a, b) in zip(normal, box, strict=True)) - offset
+                for box in _halves(space)
+                for end in (min, max)
+            ]
+        )
 
 
 @parametrized
@@ -98,10 +137,10 @@ class Ball(Formula):
     def space_for(self, space: Space) -> Space:
         return coordinates(self, space, exactly=(self.center and self.dim) or None)
 
-    def constants(self, dim: int) -> tuple[Any, ...]:
+    def constants(self, dim: int) -> tuple[Number, ...]:
         return self.center or (HALF,) * dim, self.radius**2
 
-    def level(self, x: Any, *constants: Any) -> Any:
+    def level(self, x: Number, *constants: Number) -> Number:
         center, level = constants
         for i in range(len(center)):
             gap = x[i] - center[i]
@@ -126,6 +165,18 @@ class Ball(Formula):
         radius, level = float(self.radius), self.levels(x)
         return np.abs(level) / (2 * radius - level / (2 * radius)) - radius * 1e-12
 
+    def variety(self, space: Space) -> Variety | None:
+        if type(space) is Sphere and {self.radius, *(self.center or ())} == {HALF}:
+            return Variety.BY_ROUNDING
+        if type(space) is not Cube:
+            return None
+        (center, square), levels = self.constants(space.dim), []
+        for box in _halves(space):
+            sides = list(zip(center, box, strict=True))
+            levels.append(square - sum(max(c - a, b - c) ** 2 for c, (a, b) in sides))
+            levels.append(square - sum(max(a - c, c - b, 0) ** 2 for c, (a, b) in sides))
+        return _variety(levels)
+
 
 @parametrized
 class Wave(Formula):
@@ -138,10 +189,10 @@ class Wave(Formula):
     def space_for(self, space: Space) -> Space:
         return coordinates(self, space, least=2)
 
-    def constants(self, dim: int) -> tuple[Any, ...]:
+    def constants(self, dim: int) -> tuple[Number, ...]:
         return (HALF,)
 
-    def level(self, x: Any, *constants: Any) -> Any:
+    def level(self, x: Number, *constants: Number) -> Number:
         return x[1] - constants[0] - 2 * x[0] * (1 - x[0]) * (1 - 2 * x[0])
 
     def crossing(self, dim: int) -> Crossing | None:
@@ -149,6 +200,11 @@ class Wave(Formula):
 
     def clearance(self, x: Floats) -> Floats:
         return np.abs(self.levels(x)) / 5  # The slope is under 4 within 0.14 of the cube.
+
+    def reads(self, axis: int) -> bool:
+        return axis < 2
+
+    variety = two_on_a_cube
 
 
 @parametrized
@@ -164,11 +220,13 @@ class Separated(Formula):
             raise InputError("The target Separated cuts its strip out of a cube.")
         return space.replace(gap=self.gap)
 
-    def constants(self, dim: int) -> tuple[Any, ...]:
+    def constants(self, dim: int) -> tuple[Number, ...]:
         return (HALF,)
 
     level = Threshold.level
     clearance = Threshold.clearance
+    reads = first_axis_only
+    variety = two_on_a_cube
 
 
 @parametrized
@@ -176,6 +234,8 @@ class Tsybakov(Threshold):
     """P(Y = 1 | x) = 1/2 ± |2(x₁ - c)|^(1/β)/2, so that P(|f - 1/2| < t) ≤ (2t)^β."""
 
     beta: Fraction = parameter(1, within("(0, inf)"), "The margin exponent β.")
+
+    reads = first_axis_only
 
     @property
     def noisy(self) -> bool:

@@ -6,10 +6,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from online_nn.parameters import parameter, parametrized, within
-from online_nn.points import Array, Block, Floats, Point, nearest_floats
+from online_nn.core.parameters import parameter, parametrized, within
+from online_nn.core.points import Array, Block, Floats, Point, nearest_floats
 from online_nn.spaces import Space
-from online_nn.targets.base import Target, coordinates
+from online_nn.targets.base import Target, coordinates, first_axis_only
 
 
 @parametrized
@@ -44,6 +44,11 @@ class Linear(Regression):
     def labels(self, block: Block) -> Array:
         return block.x[:, 0].copy()
 
+    reads = first_axis_only
+
+    def smoothness(self) -> Fraction:
+        return Fraction(1)
+
 
 @parametrized
 class Holder(Linear):
@@ -53,3 +58,8 @@ class Holder(Linear):
 
     def labels(self, block: Block) -> Array:
         return np.abs(block.x[:, 0] - 0.5) ** float(self.exponent)
+
+    reads = first_axis_only
+
+    def smoothness(self) -> Fraction:
+        return self.exponent

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
-from online_nn.errors import InputError
-from online_nn.parameters import parameter, parametrized, whole, within
-from online_nn.points import Array, Block, Exact, Floats, Point
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import parameter, parametrized, whole, within
+from online_nn.core.points import Array, Block, Exact, Floats, Number, Point
 from online_nn.spaces import Space, Ultrametric
 from online_nn.spaces.ultrametric import BITS
-from online_nn.targets.base import Boundary, Crossing, Target, coordinates
+from online_nn.targets.base import (
+    Boundary,
+    Crossing,
+    Target,
+    Variety,
+    coordinates,
+    first_axis_only,
+    two_on_a_cube,
+)
 
 
 @parametrized
@@ -26,6 +33,12 @@ class Constant(Target):
 
     def labels(self, block: Block) -> Array:
         return np.zeros(len(block), np.int8)
+
+    def reads(self, axis: int) -> bool:
+        return False
+
+    def variety(self, space: Space) -> Variety:
+        return Variety.ONE
 
 
 @parametrized
@@ -50,7 +63,7 @@ class Rational(Target):
 class _ByFirstCoordinate(Target):
     """A target that is `classify`, run on all floats at once and again exactly where in doubt."""
 
-    def classify(self, x: Any, number: Any) -> tuple[Any, Any]:
+    def classify(self, x: Number, number: Number) -> tuple[Number, Number]:
         """The labels of x₁, and how near it came to a border. `number` converts a constant."""
         raise NotImplementedError
 
@@ -83,7 +96,10 @@ class FatCantor(_ByFirstCoordinate):
 
     depth: int = parameter(40, whole(1, 500), "The number of stages.")
 
-    def classify(self, x: Any, number: Any) -> tuple[Any, Any]:
+    reads = first_axis_only
+    variety = two_on_a_cube
+
+    def classify(self, x: Number, number: Number) -> tuple[Number, Number]:
         # Each stage folds the two halves that remain onto one, [0, length].
         inside, near = (x >= 0) & (x <= 1), np.minimum(abs(x), abs(x - 1))
         length = Fraction(1)
@@ -103,11 +119,14 @@ class Stripes(_ByFirstCoordinate):
 
     count: int = parameter(3, whole(2, 1000), "The number of classes.")
 
+    reads = first_axis_only
+    variety = two_on_a_cube
+
     @property
     def classes(self) -> tuple[int, ...]:  # type: ignore[override]
         return tuple(range(self.count))
 
-    def classify(self, x: Any, number: Any) -> tuple[Any, Any]:
+    def classify(self, x: Number, number: Number) -> tuple[Number, Number]:
         scaled = np.clip(x, 0, 1) * self.count
         border = np.clip((2 * scaled + 1) // 2, 1, self.count - 1)
         return np.minimum(scaled // 1, self.count - 1).astype(np.int64), abs(
@@ -137,3 +156,6 @@ class Branch(Target):
 
     def label(self, x: Point) -> int:
         return int(x * self.c.denominator >= self.c.numerator << BITS)
+
+    def variety(self, space: Space) -> Variety | None:
+        return Variety.TWO if 0 < self.c < 1 else None

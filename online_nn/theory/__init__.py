@@ -1,11 +1,11 @@
 """What the theorems say about a run, and tools to test them. Each module loads on first use.
 
-Beside every run: `hypotheses`, `verdict`, `predictions`, `growth`; for all: `consistency_map`.
+Beside every run: `theorems`, `verdict`, `growth`; for all settings: `consistency_map`.
 The proofs' steps: `margins`, `cover`, `approximation`, `influence`, `domination`.
-Testing a claim: `audit`, `audit_stream`, `families`, `proportions`; the simulator's: `checks`.
+Testing a claim: `audit`, `audit_stream`, `families`, `proportions`.
 Statistics: `bias_variance`, `dimension`, `pac`, `batch_means`.
 """
 
-from online_nn.lazy import lazy
+import lazy_loader
 
-__getattr__ = lazy(__name__, {})[1]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 from attrs import field, frozen
 
-from online_nn.errors import InputError
-from online_nn.labels import Codebook
-from online_nn.parameters import checked, significance, whole
-from online_nn.points import Array, Block, Floats, Ints, Point
-from online_nn.runs import as_target
+from online_nn.core.errors import InputError
+from online_nn.core.labels import Codebook
+from online_nn.core.parameters import checked, significance, whole
+from online_nn.core.points import Array, Block, Floats, Ints, Point
+from online_nn.simulation.trace import Trace
 from online_nn.spaces import Cube, Space, Sphere
-from online_nn.targets import Boundary, Target
+from online_nn.targets import Boundary, Target, as_target
 from online_nn.theory import proportions
 from online_nn.theory.margins import Occupancy, missing, points_of, running
-from online_nn.trace import Trace
 
 MOST_BITS = 18
 DRAWS = 2**16

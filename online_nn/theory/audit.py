@@ -10,13 +10,17 @@ from typing import Any
 import numpy as np
 from attrs import asdict, evolve, frozen
 
-from online_nn.errors import InputError, unknown
-from online_nn.loop import Game
-from online_nn.parameters import checked, many, significance, whole, within
-from online_nn.points import Block, Floats
+from online_nn.catalog.scenario import Scenario
+from online_nn.core.errors import InputError, unknown
+from online_nn.core.parameters import checked, many, significance, whole, within
+from online_nn.core.points import Block, Floats
+from online_nn.core.text import aligned
 from online_nn.processes import Domination
-from online_nn.runs import new_game
-from online_nn.scenario import Scenario
+from online_nn.processes.setting import Rate
+from online_nn.simulation.games import Trial, played_game
+from online_nn.simulation.loop import Game
+from online_nn.simulation.parts import resolve
+from online_nn.simulation.played import Played
 from online_nn.spaces import Space, VectorSpace
 from online_nn.theory.audit_stream import StreamAudit, audit_stream
 from online_nn.theory.domination import (
@@ -29,9 +33,7 @@ from online_nn.theory.domination import (
     time_average,
 )
 from online_nn.theory.families import MOST_SAMPLED, Reference, families
-from online_nn.theory.hypotheses import Rate, Setting
 from online_nn.theory.margins import as_points, points_of
-from online_nn.wording import aligned
 
 TRIALS, PILOTS, DRAWS = 40, 8, 512
 _REDRAWS, _AVERAGES = 3, 4  # Streams of random numbers that no game uses.
@@ -220,14 +222,13 @@ def _audit_process(
     scenario = evolve(scenario, steps=(steps := steps or _quick_steps(scenario)))
     asked = sorted(set(checked("rounds", rounds, many(whole(1))))) if rounds is not None else []
 
-    def game_until(n: int) -> Game:
-        """Each frozen past is a trial of its own."""
-        setting = process, scenario.target, scenario.learner
-        trial = PILOTS + trials + n
-        return new_game(*setting, steps=n, seed=scenario.seed, trial=trial, space=scenario.space)
+    parts = resolve(process, scenario.target, scenario.learner, scenario.space)
 
-    game = game_until(max([steps, *asked]))
-    declared = Setting.of(process, scenario.target, scenario.learner, game.space)
+    def game_until(n: int) -> Game[Played]:
+        """Each frozen past is a trial of its own."""
+        return played_game(parts, n, Trial(scenario.seed, PILOTS + trials + n))
+
+    heading, declared = game_until(max([steps, *asked])).referee.sheet.heading, parts.setting()
     claim, each_round = str(rate) if isinstance(rate, Claim) else "the given rate", True
     if rate is None:
         kind, rate = declared.domination, declared.rate
@@ -250,9 +251,9 @@ def _audit_process(
             progress((trial + 1) / (PILOTS + trials) / 2)
             yield points_of(trace).part(1, len(trace))
 
-    rng = np.random.default_rng(game.seed(_AVERAGES))
+    rng = np.random.default_rng(heading.seed_of(_AVERAGES))
     now, overall = _allowing(rate, 0), _allowing(rate, slack)
-    averaged = time_average(game.space, game.target, runs(), PILOTS, overall, level / 2, rng)
+    averaged = time_average(parts.space, parts.target, runs(), PILOTS, overall, level / 2, rng)
     frozen_at = asked or _suspicious(wrong, closeness)
     redrawn = _given_past(game_until, frozen_at, now, draws, level / 2, progress)
     return ProcessAudit(
@@ -297,14 +298,14 @@ def _suspicious(wrong: Floats, closeness: Floats) -> list[int]:
     return [n + int(np.lexsort((closeness[n : 2 * n], wrong[n : 2 * n]))[-1]) for n in starts]
 
 
-def _right(game: Game, block: Block) -> Floats:
+def _right(source: Played, block: Block) -> Floats:
     """0 where the learner would now be wrong, and else 1."""
-    truth = game.record.codes.encode_all(game.target.labels(block))
-    return np.array([game.ask(block.point(i)) == code for i, code in enumerate(truth)], float)
+    truth = enumerate(source.labeller.truth(block))
+    return np.array([source.past.code_at(block.point(i)) == code for i, code in truth], float)
 
 
 def _given_past(
-    game_until: Callable[[int], Game],
+    game_until: Callable[[int], Game[Played]],
     rounds: list[int],
     allowed: Rate | None,
     draws: int,
@@ -319,20 +320,22 @@ def _given_past(
     for done, n in enumerate(rounds, 1):
         # A round's draws depend on no other round, so one that refutes can be audited alone.
         game = game_until(n)
-        rng = np.random.default_rng(game.seed(_REDRAWS))
-        game.advance(until=n)
-        if game.size != n:
+        source, past = game.source, game.source.past
+        rng = np.random.default_rng(game.referee.sheet.heading.seed_of(_REDRAWS))
+        source.until = n
+        game.advance()
+        if past.round != n:
             raise InputError(
                 f"The past cannot be frozen before round {n}: the process played more rounds than "
                 "`limit` allowed. Have draw(past, rng, limit) return at most `limit` points."
             )
         seen, pilot, scoring = (
-            as_points(game.space, game.redraw(rng, count))
+            as_points(past.space, source.redraw(rng, count))
             for count in (max(draws // 8, 16), max(draws // 4, 16), draws)
         )
-        reference = Reference(game.space.draw(rng, 4 * draws), error)
-        offered = [*families(game.space, game.target, seen, reference)]
-        offered.append(reference.family("the learner's region of error", partial(_right, game)))
+        reference = Reference(past.space.draw(rng, 4 * draws), error)
+        offered = [*families(past.space, past.target, seen, reference)]
+        offered.append(reference.family("the learner's region of error", partial(_right, source)))
         best, suspect = choose(offered, pilot, allowed)
         *found, last = shares([*best.values(), suspect], scoring)
         suspects.append(suspect.finding(last, n))

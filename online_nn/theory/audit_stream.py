@@ -14,14 +14,15 @@ from typing import Any
 import numpy as np
 from attrs import asdict, frozen
 
+from online_nn.catalog.scenario import Scenario
+from online_nn.core.description import Table
+from online_nn.core.errors import InputError
+from online_nn.core.points import Block, Floats, Ints
+from online_nn.core.text import aligned
 from online_nn.data import as_stream
-from online_nn.errors import InputError
-from online_nn.points import Block, Floats, Ints
-from online_nn.runs import replay
-from online_nn.scenario import Scenario
+from online_nn.simulation.runs import replay
 from online_nn.spaces import Cube
 from online_nn.theory.margins import distances
-from online_nn.wording import aligned
 
 DELTAS = (0.01, 0.03, 0.1, 0.3)
 CENTERS, FOLLOWING = 256, 8
@@ -125,8 +126,13 @@ def audit_stream(
     task, space = getattr(scenario.learner, "task", ""), scenario.space or Cube()
     if not isinstance(space, Cube):
         raise InputError("Recorded data lies in R^d: its [space] takes metric and weights alone.")
+    timing: Table
     if scenario.data:
-        stream, timing = scenario.data.pairs(task), dict(scenario.data.timing)
+        when = scenario.data.timing
+        stream, timing = (
+            scenario.data.pairs(task),
+            {"scale": when.scale, "warmup": when.warmup, "delay": when.lag},
+        )
     elif given:
         stream, timing = as_stream(*given, numeric_label=task == "regression"), {}
     else:
@@ -137,7 +143,7 @@ def audit_stream(
         max(min(40_000 // dim, 10_000), 1000) + timing.get("delay", 0) + timing.get("warmup", 100)
     )
     rows = min(all_rows, steps + 1 if steps else min(quick, (scenario.steps or quick) + 1))
-    stream = stream.head(rows)
+    stream = stream.take(np.arange(rows))
     timing |= {"metric": space.metric, "weights": space.weights, "seed": scenario.seed}
 
     def scores(order: Ints) -> list[float]:

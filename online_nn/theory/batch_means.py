@@ -13,8 +13,9 @@ from collections.abc import Iterable
 import numpy as np
 from attrs import asdict, frozen
 
-from online_nn.points import Array, Floats
+from online_nn.core.points import Array, Floats
 from online_nn.theory.growth import student
+from online_nn.theory.series import Series
 
 BLOCKS = 8
 BATCHES = 64
@@ -38,28 +39,26 @@ class Estimate:
     to_table = asdict
 
 
-def level(values: Array) -> Estimate:
+def level(values: Series | Array) -> Estimate:
     """The mean of a series."""
-    mean = float(values.mean())
+    values = values if isinstance(values, Series) else Series(values)
+    mean = float(values.means(1)[0])
     if len(values) < FEWEST_ROUNDS:
         return Estimate(mean, None)
-    blocks = _means(values, BLOCKS)
+    blocks = values.means(BLOCKS)
     half = _half_width(blocks - mean, fitted=1, leverage=1 / BLOCKS)
     return _about(mean, half, blocks if _is_slow(values) else ())
 
 
-def change(values: Array) -> Estimate:
+def change(rounds: Array) -> Estimate:
     """By how much a straight line through the series rises from its start to its end."""
-    blocks = _means(values, BLOCKS)
+    values = Series(rounds)
+    blocks = values.means(BLOCKS)
     rise, residual, leverage = _line(blocks)
     if len(values) < FEWEST_ROUNDS:
         return Estimate(rise, None)
     half = _half_width(residual, fitted=2, leverage=leverage)
     return _about(rise, half, np.diff(blocks) * BLOCKS if _is_slow(values) else ())
-
-
-def _means(values: Array, count: int) -> Floats:
-    return np.array([part.mean() for part in np.array_split(values, min(count, len(values)))])
 
 
 def _line(means: Floats) -> tuple[float, Floats, float]:
@@ -69,8 +68,8 @@ def _line(means: Floats) -> tuple[float, Floats, float]:
     return rise, means - means.mean() - rise * time, float(1 / (time @ time))
 
 
-def _is_slow(values: Array) -> bool:
-    residual = _line(_means(values, BATCHES))[1]
+def _is_slow(values: Series) -> bool:
+    residual = _line(values.means(BATCHES))[1]
     residual /= max(np.abs(residual).max(), 1e-300)
     return bool(
         np.mean([residual[lag:] @ residual[:-lag] for lag in LAGS]) > SLOW * (residual @ residual)

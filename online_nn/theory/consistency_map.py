@@ -14,17 +14,17 @@ import numpy as np
 from attrs import asdict, evolve, frozen
 
 from online_nn import processes, targets
-from online_nn.errors import InputError
-from online_nn.kinds import kind_of
-from online_nn.limits import DEEP_ROUNDS
-from online_nn.parameters import checked, whole
-from online_nn.points import Floats, Ints
+from online_nn.core.description import kind_of
+from online_nn.core.errors import InputError
+from online_nn.core.limits import DEEP_ROUNDS
+from online_nn.core.parameters import checked, whole
+from online_nn.core.points import Floats, Ints
+from online_nn.core.text import aligned
 from online_nn.processes import Domination
-from online_nn.runs import simulate
+from online_nn.simulation.runs import simulate
 from online_nn.targets import Boundary
 from online_nn.theory.growth import FEWEST_ROUNDS, Growth, checkpoints, growth, interval, totals
 from online_nn.theory.verdict import Verdict, verdict
-from online_nn.wording import aligned
 
 COLUMNS = {
     Boundary.SEPARATED: "separated",
@@ -50,7 +50,7 @@ class Case:
 
     @property
     def name(self) -> str:
-        return f"{kind_of('process', self.process)} on {kind_of('target', self.target)}"
+        return f"{kind_of(self.process)} on {kind_of(self.target)}"
 
     def within(self, row: Domination, column: Boundary) -> bool:
         order = list(COLUMNS)

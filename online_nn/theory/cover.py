@@ -14,13 +14,13 @@ import numpy as np
 from attrs import frozen
 from scipy.spatial import KDTree
 
-from online_nn.errors import InputError
-from online_nn.parameters import checked, whole, within
-from online_nn.points import Block, Bools, Exact, Floats, Ints, Point
-from online_nn.runs import as_target
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import checked, whole, within
+from online_nn.core.points import Block, Bools, Exact, Floats, Ints, Point
+from online_nn.simulation.trace import Trace
 from online_nn.spaces import Space, VectorSpace
+from online_nn.targets import as_target
 from online_nn.theory.margins import (
-    POWERS,
     ULP,
     as_points,
     margins,
@@ -28,7 +28,6 @@ from online_nn.theory.margins import (
     points_of,
     scale_for,
 )
-from online_nn.trace import Trace
 
 
 class _Points:
@@ -47,7 +46,7 @@ class _Points:
         if not isinstance(space, VectorSpace):
             rows = np.flatnonzero(among)
             return rows[[space.distance(center, x) < radius for x in block.x[rows]]]
-        near, power = np.array(center, float) * self.scale, POWERS[space.metric]
+        near, power = np.array(center, float) * self.scale, space.rho.norm.p
         reach = radius / self.unit
         doubt = (1 + abs(near).max() + reach) * 8 * ULP * space.dim
         rows = np.array(self.tree.query_ball_point(near, reach + doubt, p=power), np.intp)

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from online_nn.errors import InputError
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import checked, whole
 from online_nn.neighbors.index import Index
-from online_nn.parameters import checked, whole
+from online_nn.simulation.chunk import Chunk
 from online_nn.spaces import Cube, VectorSpace
-from online_nn.trace import Trace
+
+if TYPE_CHECKING:
+    from online_nn.data.arrays import Tabular
 
 SAMPLE = 2_000
 
 
 def intrinsic_dimension(
-    points: Trace | Any, *, k: int = 10, sample: int = SAMPLE, metric: str = "euclidean"
+    points: Chunk | Tabular, *, k: int = 10, sample: int = SAMPLE, metric: str = "euclidean"
 ) -> float | None:
     """The maximum-likelihood dimension of a trace's points, in its own metric, or of an array's.
 
@@ -29,7 +32,7 @@ def intrinsic_dimension(
     1
     """
     k, sample = checked("k", k, whole(2, 1000)), checked("sample", sample, whole(8))
-    if isinstance(points, Trace):
+    if isinstance(points, Chunk):
         x, space = points.points, points.space
         if not isinstance(space, VectorSpace):
             raise InputError("Intrinsic dimension needs points with coordinates.")
@@ -45,9 +48,13 @@ def intrinsic_dimension(
     if len(x) < 4 * k:
         return None
     # The rows are in random order, so those before a row are as fair a sample as all are.
-    index, half = Index(space.rho), len(x) // 2
-    slots = index.sweep(x, np.zeros(len(x)), None, k)
-    radii = index.lengths(x[half:], slots[half:])
+    half, rho = len(x) // 2, space.rho
+    if rho.norm.kernel is None:
+        radii = np.array([np.sort(rho.lengths(x[:i], x[i]))[:k] for i in range(half, len(x))])
+    else:
+        index = Index(rho)
+        slots = index.sweep(x, np.zeros(len(x)), None, k)
+        radii = index.lengths(x[half:], slots[half:])
     logs = np.log(radii[(radii[:, 0] > 0) & (radii[:, -1] < np.inf)])
     if (spread := float((logs[:, -1:] - logs).sum())) <= 1e-9:
         return None

@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
-from online_nn.errors import InputError
-from online_nn.parameters import checked, significance
-from online_nn.points import Block, Floats
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import checked, significance
+from online_nn.core.points import Block, Floats, Ints
 from online_nn.processes import Domination
+from online_nn.processes.setting import Rate
+from online_nn.simulation.trace import Trace
 from online_nn.spaces import Space
 from online_nn.theory import proportions
 from online_nn.theory.families import MOST_SAMPLED, TINY, Family, Reference, families, spaced
-from online_nn.theory.hypotheses import Rate, Setting
 from online_nn.theory.margins import missing, points_of
-from online_nn.trace import Trace
 
 DELTAS = (0.1, 0.01, 1e-3, 1e-4, 1e-6, 1e-12)
 """The measures at which ε is estimated."""
@@ -173,7 +173,7 @@ def undominated(trace: Trace) -> str | None:
     """Why the bounds on influence and on the neighbors do not speak of this run, or None."""
     if reason := missing(trace):
         return reason
-    s = Setting.behind(trace)
+    s = trace.setting
     if not s.within(Domination.UNIFORM):
         return "the process is not declared uniformly dominated under the space's ν"
     if not s.rate:
@@ -213,12 +213,12 @@ def neighbor_domination(traces: Iterable[Trace], level: float = 0.05) -> Neighbo
     if len(trials) < 4 or first.target is None:
         raise InputError("A domination curve needs 4 or more independent trials of a process.")
 
-    def curve(rows: Callable[[Trace], Any]) -> Curve:
+    def curve(rows: Callable[[Trace], Ints]) -> Curve:
         blocks = (points_of(trace).take(rows(trace)[trace.first :]) for trace in trials)
         rng = np.random.default_rng(first.seed)
         return time_average(first.space, first.target, blocks, pilots, None, error, rng)
 
-    reason, rate = undominated(first), Setting.behind(first).rate
+    reason, rate = undominated(first), first.setting.rate
     order = {d: rate(d) * math.log(1 / d) for d in DELTAS} if rate and not reason else None
     points = curve(lambda trace: np.arange(len(trace)))
     return NeighborDomination(points, curve(lambda trace: trace.neighbor), order, reason)

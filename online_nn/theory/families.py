@@ -17,7 +17,7 @@ from attrs import frozen
 from scipy.spatial import KDTree
 from scipy.special import gammaln
 
-from online_nn.points import Block, Floats, Ints
+from online_nn.core.points import Block, Floats, Ints
 from online_nn.spaces import Cube, Space
 from online_nn.targets import Ball
 from online_nn.theory import proportions

@@ -7,18 +7,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal
 
 import numpy as np
 from attrs import frozen
 
-from online_nn.parameters import checked, significance
-from online_nn.points import Array, Floats, Ints
-from online_nn.theory.citations import FINITELY_MANY
-from online_nn.trace import Trace
-
-if TYPE_CHECKING:
-    from online_nn.theory.verdict import Verdict
+from online_nn.core.citations import FINITELY_MANY
+from online_nn.core.facts import Verdict
+from online_nn.core.parameters import checked, significance
+from online_nn.core.points import Array, Floats, Ints, Number
+from online_nn.simulation.trace import Trace, first_half
+from online_nn.theory.series import Series
 
 Law = Literal["flat", "paused", "log", "power", "linear", "saturated", "irregular", "unclear"]
 FEWEST_ROUNDS, FEWEST_MISTAKES = 100, 20
@@ -31,19 +30,16 @@ _EXPONENTS = np.linspace(-3, 3, 600)  # An even count, which leaves out 0.
 
 def checkpoints(steps: int) -> Ints:
     """Twenty rounds to a decade, with every power of ten, the middle round and the last."""
-    spaced = np.rint(10 ** (np.arange(190) / 20)).astype(np.int64)
-    return np.array(sorted({*spaced[spaced < steps].tolist(), max(steps // 2, 1), steps}))
+    spaced = np.rint(10 ** (np.arange(20 * len(str(steps))) / 20)).astype(np.int64)
+    return np.array(sorted({*spaced[spaced < steps].tolist(), max(first_half(steps), 1), steps}))
 
 
 def totals(values: Array, first: int, rounds: Ints) -> Floats:
     """The running total of a per-row array, after each of these numbers of scored rounds."""
-    scored = values[first : first + rounds[-1]]
-    if not len(scored):
-        return np.zeros(len(rounds))
-    return np.add.reduceat(scored, np.append(0, rounds[:-1]), dtype=float).cumsum()
+    return Series(values[first : first + rounds[-1]]).sums(rounds).cumsum()
 
 
-def student(freedom: Any, level: float = 0.05) -> Any:
+def student(freedom: Number, level: float = 0.05) -> Number:
     """How many standard errors Student's interval reaches to each side."""
     from scipy.special import stdtrit
 

@@ -17,22 +17,23 @@ import numpy as np
 from attrs import frozen
 from scipy.special import betainc, gammaln
 
-from online_nn.errors import InputError
-from online_nn.parameters import checked, significance, whole
-from online_nn.points import Block, Exact, Floats, Ints
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import checked, significance, whole
+from online_nn.core.points import Block, Exact, Floats, Ints
+from online_nn.processes.base import AnyProcess, as_process
+from online_nn.processes.setting import declared_rate
+from online_nn.simulation.trace import Trace
 from online_nn.spaces import Cube, Space, Sphere, VectorSpace
 from online_nn.theory import proportions
 from online_nn.theory.domination import trials_of, undominated
-from online_nn.theory.hypotheses import declared_rate
-from online_nn.theory.margins import POWERS, distances, points_of, running, weights
-from online_nn.trace import Trace
+from online_nn.theory.margins import distances, points_of, running, weights
 
 _SCALES = 1000
 
 
 def _ball_measures(space: Cube | Sphere) -> Floats:
     """For each j, at least the measure of any ball whose radius is 2^-j of the diameter."""
-    w, dim, power = weights(space), space.dim, POWERS[space.metric]
+    w, dim, power = weights(space), space.dim, space.rho.norm.p
     radius = np.linalg.norm(w, power) * 2.0 ** -np.arange(_SCALES)
     with np.errstate(all="ignore"):
         if isinstance(space, Sphere):
@@ -46,15 +47,19 @@ def _ball_measures(space: Cube | Sphere) -> Floats:
         return np.exp(np.minimum(box, ball)) / (1 - float(space.gap))  # type: ignore[no-any-return]
 
 
-def influence_bound(process: Any, space: Space, rounds: Any) -> Floats:
+def influence_bound(process: AnyProcess, space: Space, rounds: Any) -> Floats:
     """The bound on E[hits]/N for each N in `rounds`: the least of j·K/N + ε(ν(ball j)).
 
     It holds for a process that is uniformly dominated at its declared rate.
     """
-    if type(space) not in (Cube, Sphere) or not (rate := declared_rate(process, space)):
+    if (
+        process is None
+        or type(space) not in (Cube, Sphere)
+        or not (rate := declared_rate(as_process(process), space))
+    ):
         raise InputError("The bound on influence needs a declared rate, on a cube or a sphere.")
     assert isinstance(space, Cube | Sphere)
-    packing = (4.0 if space.metric == "chebyshev" or space.dim == 1 else 5.0) ** min(space.dim, 99)
+    packing = (4.0 if space.rho.norm.p == np.inf or space.dim == 1 else 5.0) ** min(space.dim, 99)
     rounds = np.asarray(rounds, float)
     bound, most = np.ones(rounds.shape), rounds.max(initial=0)
     for j, measure in enumerate((_ball_measures(space) * (1 + 1e-9)).clip(1e-300, 1).tolist()):
@@ -115,7 +120,7 @@ def cell_mass(trace: Trace, row: int = 0, *, draws: int | None = None, seed: int
     if type(space) is Cube and space.dim == 1 and not space.gap:
         return CellMass(row, _on_line(trace, row)[row:], None)
     vector = isinstance(space, VectorSpace)
-    usual = min(2**18, 2**21 // space.dim) if vector else 2**12
+    usual = min(2**18, 2**21 // space.coordinates) if vector else 2**12
     draws = checked("draws", usual if draws is None else draws, whole(1, 10**7))
     sites, twins = _apart(trace, row) if vector else (trace.points, np.array([row]))
     alive = space.draw(np.random.default_rng(checked("seed", seed, whole(0))), draws).x

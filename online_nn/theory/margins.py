@@ -12,20 +12,17 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from online_nn import targets
-from online_nn.errors import InputError
-from online_nn.labels import Codebook
-from online_nn.parameters import REQUIRED, many, number, parameter
-from online_nn.points import Array, Block, Bools, Exact, Floats, Point
-from online_nn.runs import as_target
+from online_nn.core.errors import InputError
+from online_nn.core.labels import Codebook
+from online_nn.core.parameters import REQUIRED, many, number, parameter
+from online_nn.core.points import Array, Block, Bools, Exact, Floats, Point
+from online_nn.simulation.trace import Trace
 from online_nn.spaces import Space, VectorSpace
 from online_nn.spaces.ultrametric import BITS
-from online_nn.targets import Target
+from online_nn.targets import Target, as_target
 from online_nn.targets.base import coordinates
-from online_nn.trace import Trace
 
 ULP = 2.0**-52
-POWERS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": np.inf}
-_DUALS = {"euclidean": 2.0, "manhattan": np.inf, "chebyshev": 1.0}
 
 
 def missing(trace: Trace) -> str | None:
@@ -70,8 +67,7 @@ def distances(space: Space, a: Block, b: Block) -> Floats:
     if not isinstance(space, VectorSpace):
         return np.array([[space.distance(s, t) for t in b.x] for s in a.x], float)
     scale, unit = scale_for(space, a.x, b.x)
-    name: Any = "cityblock" if space.metric == "manhattan" else space.metric
-    return cdist(a.x * scale, b.x * scale, name) * unit
+    return cdist(a.x * scale, b.x * scale, "minkowski", p=space.rho.norm.p) * unit
 
 
 # Margins.
@@ -162,7 +158,7 @@ def _in_coordinates(target: Any, space: VectorSpace, block: Block) -> Any:
         beyond = max(float(target.gap) / 2 - ULP, 0) if kind is targets.Separated else 0
         with np.errstate(divide="ignore"):
             steepness = slope.most[slope.most > 0] / w[slope.most > 0]
-        return (level - error + beyond) / np.linalg.norm(steepness, _DUALS[space.metric])
+        return (level - error + beyond) / np.linalg.norm(steepness, space.rho.norm.dual)
     if in_cube and (clearance := target.clearance(x)) is not None:
         return (clearance - 1e-9) * stretch
     return None
@@ -182,7 +178,7 @@ def observed_margins(trace: Trace) -> Floats:
         if isinstance(space, VectorSpace):
             scale, unit = scale_for(space, x)
             others = KDTree(np.unique(x[~own], axis=0) * scale)
-            result[own] = others.query(x[own] * scale, p=POWERS[space.metric])[0] * unit
+            result[own] = others.query(x[own] * scale, p=space.rho.norm.p)[0] * unit
         else:
             result[own] = [min(space.distance(a, b) for b in x[~own]) for a in x[own]]
     return result

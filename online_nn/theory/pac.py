@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from online_nn.errors import InputError
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import checked, whole, within
 from online_nn.learners import FiniteERM, RectangleERM, ThresholdERM
-from online_nn.parameters import checked, whole, within
 
 
 def _sides(learner: Any, dim: int) -> int:

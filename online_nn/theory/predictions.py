@@ -1,4 +1,4 @@
-"""The closed forms that apply to a setting, to be shown beside what a run measured."""
+"""The closed forms of a setting: its process's own, and those for i.i.d. points."""
 
 from __future__ import annotations
 
@@ -7,52 +7,20 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Literal
 
-from attrs import frozen
-
-from online_nn import processes, targets
-from online_nn.theory.hypotheses import HALF, Setting
+from online_nn import targets
+from online_nn.core.errors import InputError
+from online_nn.core.facts import Prediction, Verdict
+from online_nn.learners import ThresholdERM
+from online_nn.neighbors.norms import Euclidean
+from online_nn.processes.setting import HALF, Setting
+from online_nn.processes.threshold_laws import HALF_A_LOG, SHRINKAGE, at_the_middle, threshold_rate
+from online_nn.spaces import Cube
 from online_nn.theory.pac import mistake_bound
-from online_nn.theory.verdict import Verdict
 
 SURFACE = {2: 2 / math.pi, 3: 0.41547}
 """By dimension d: i.i.d. mistakes tend to this times the boundary's area times N^(1 - 1/d)."""
 FAT_CANTOR = 3.616
 """Mistakes on the fat Cantor set, over √N."""
-SHRINKAGE = 1.126
-"""By how much ln ν(E) falls, on average, with each mistake against a threshold."""
-
-
-@frozen
-class Prediction:
-    quantity: Literal["mistakes", "per_log", "late_rate", "late_squared_error", "excess_exponent"]
-    value: float
-    kind: Literal[
-        "exact",
-        "on average",
-        "asymptotic",
-        "at least",
-        "asymptotic bound",
-        "mean at most",
-        "if i.i.d.",
-    ]
-    formula: str
-
-
-def harmonic(n: int) -> float:
-    """H_n = 1 + 1/2 + … + 1/n."""
-    if n < 1000:
-        return math.fsum(1 / i for i in range(1, n + 1))
-    return math.log(n) + 0.5772156649015329 + 1 / (2 * n) - 1 / (12 * n * n)
-
-
-def threshold_rate(rows: int) -> float:
-    """The chance that 1-NN on this many uniform rows errs against the threshold 1/2."""
-    return 1 / (2 * (rows + 1)) + 0.5 ** (rows + 1)
-
-
-def threshold_mistakes(steps: int) -> float:
-    """The sum of `threshold_rate` over the rounds."""
-    return harmonic(steps + 1) / 2 - 0.5 ** (steps + 1)
 
 
 def surface_mistakes(dim: int, area: float, steps: int) -> float:
@@ -74,57 +42,45 @@ def cover_hart(noise: float, k: int = 1) -> float:
 def predictions(s: Setting, found: Verdict, steps: int) -> list[Prediction]:
     if s.blind or s.on_the_edge or not steps:
         return []
+    own = list(s.process.closed_forms(s, steps))
+    if not all(isinstance(known, Prediction) for known in own):
+        raise InputError(f"closed_forms must give online_nn.Prediction objects, not {own!r:.60}.")
     if s.noisy:
-        return [*_limits(s, found), *_rates(s, found)]
-    return [*_attacks(s, found, steps), *_on_the_line(s, steps), *_surfaces(s, steps)]
+        return [*own, *_limits(s), *_rates(s, found)]
+    return [*own, *_threshold(s, steps), *_fat_cantor(s, steps), *_surfaces(s, steps)]
 
 
-def _attacks(s: Setting, found: Verdict, steps: int) -> Iterator[Prediction]:
-    process = type(s.process)
-    if found.status != "inconsistent":
+def _threshold(s: Setting, steps: int) -> Iterator[Prediction]:
+    if s.threshold is None:
         return
-    if process is processes.WorstCase or (process is processes.Adversary and s.line):
-        yield Prediction("mistakes", steps, "exact", "N")
-    elif process is processes.Blanchard:
-        yield Prediction("late_rate", 1, "asymptotic", "Blanchard, 2022")
-
-
-def _on_the_line(s: Setting, steps: int) -> Iterator[Prediction]:
-    process, target, rule = type(s.process), type(s.target), s.nearest_neighbor_rule
-    if not s.line:
+    if s.iid and s.threshold_erm:
+        bound = mistake_bound(ThresholdERM(), steps)
+        yield Prediction("mistakes", bound, "mean at most", "H_(N+1) - 1")
+    if not (s.from_nu and s.fixed_k == 1):
         return
-    if target is targets.FatCantor and s.from_nu and rule and 4**s.target.depth > 1000 * steps:
+    keeps, rows = s.learner.keeps, s.learner.capacity or 0
+    if keeps == "all":
+        yield at_the_middle(steps) if s.threshold == HALF else HALF_A_LOG
+    elif keeps == "mistakes":
+        yield Prediction("per_log", 1 / SHRINKAGE, "asymptotic", f"ln N/{SHRINKAGE}")
+    elif keeps and s.threshold == HALF and rows <= steps // 2:
+        formula = f"1/(2(m+1)) + 2^-(m+1) for m = {rows:,} rows"
+        yield Prediction("late_rate", threshold_rate(rows), "on average", formula)
+
+
+def _fat_cantor(s: Setting, steps: int) -> Iterator[Prediction]:
+    plain = s.line and s.from_nu and s.nearest_neighbor_rule
+    if plain and type(s.target) is targets.FatCantor and 4**s.target.depth > 1000 * steps:
         yield Prediction("mistakes", FAT_CANTOR * steps**0.5, "asymptotic", f"{FAT_CANTOR}·√N")
-    if target is not targets.Threshold or not s.two_labels:
-        return
-    middle = s.target.c == HALF
-    if rule and middle and (s.from_nu or process is processes.RandomWidth):
-        yield Prediction(
-            "mistakes", threshold_mistakes(steps), "on average", "H_(N+1)/2 - 2^-(N+1)"
-        )
-    elif rule and (s.from_nu or process is processes.Sticky):
-        yield Prediction("per_log", 0.5, "asymptotic", "(ln N)/2")
-    elif rule and process is processes.UniformlyDominated and not s.flips:
-        slope = 1 / (SHRINKAGE * max(float(s.process.alpha), 1e-300))
-        if s.process.alpha <= HALF and slope < steps / 1000:
-            yield Prediction("per_log", slope, "asymptotic", f"ln N/({SHRINKAGE}·α)")
-    elif rule and process is processes.Budgeted and not s.flips:
-        yield Prediction("mistakes", math.isqrt(steps), "at least", "⌊√N⌋")
-    elif s.iid and s.threshold_erm:
-        yield Prediction("mistakes", mistake_bound(s.learner, steps), "mean at most", "H_(N+1) - 1")
-    elif s.from_nu and s.fixed_k == 1:
-        if s.learner.keep == "mistakes":
-            yield Prediction("per_log", 1 / SHRINKAGE, "asymptotic", f"ln N/{SHRINKAGE}")
-        elif middle and (rows := s.learner.capacity) <= steps // 2:
-            formula = f"1/(2(m+1)) + 2^-(m+1) for m = {rows:,} rows"
-            yield Prediction("late_rate", threshold_rate(rows), "on average", formula)
 
 
 def _surfaces(s: Setting, steps: int) -> Iterator[Prediction]:
+    target, space, dim = s.target, s.space, s.space.coordinates
     if not (s.from_nu and s.nearest_neighbor_rule and s.whole_cube and s.two_labels):
         return
-    target, dim = s.target, s.space.dim
-    if dim not in SURFACE or s.space.metric != "euclidean" or len(set(s.space.weights or [1])) > 1:
+    assert isinstance(space, Cube)
+    round_balls = isinstance(space.rho.norm, Euclidean) and len(set(space.weights or [1])) == 1
+    if dim not in SURFACE or not round_balls:
         return
     if type(target) is targets.Threshold:
         area = 1.0
@@ -138,21 +94,19 @@ def _surfaces(s: Setting, steps: int) -> Iterator[Prediction]:
     yield Prediction("mistakes", surface_mistakes(dim, area, steps), "asymptotic", formula)
 
 
-def _limits(s: Setting, found: Verdict) -> Iterator[Prediction]:
+def _limits(s: Setting) -> Iterator[Prediction]:
     """Where the risk goes under noise. Beside other processes, where it would go if i.i.d."""
     k, noise = s.fixed_k, float(s.target.noise)
-    if type(s.process) is processes.NoiseSorter and found.status == "inconsistent":
-        yield Prediction("late_rate", 1 - noise, "asymptotic", "1 - noise")
-    if not (s.full_memory and s.vectors and (k == 1 or s.learner.weights == "uniform")):
+    if not (s.full_memory and s.vectors and (k == 1 or s.learner.uniform_votes)):
         return
     # At an atom the same rows vote forever, so that a fixed k has a random limit.
     if (k and getattr(s.process, "atoms", 0)) or not (k or s.k_exponent is not None):
         return
     kind: Literal["asymptotic", "if i.i.d."] = "asymptotic" if s.iid else "if i.i.d."
-    if type(s.target) in (targets.Linear, targets.Holder) and s.stays_inside:
+    if s.target.smoothness() is not None and s.stays_inside:
         value, formula = (1 + 1 / k, "noise²·(1 + 1/k)") if k else (1, "the Bayes risk, noise²")
         yield Prediction("late_squared_error", noise * noise * value, kind, formula)
-    if s.flips is None or s.regression:
+    if s.target.flips is None or s.regression:
         return
     stray = noise / (len(s.target.classes) - 1)
     if not k:
@@ -167,14 +121,14 @@ def _limits(s: Setting, found: Verdict) -> Iterator[Prediction]:
 
 def _rates(s: Setting, found: Verdict) -> Iterator[Prediction]:
     """A vote's squared error is of order 1/k + (k/n)^(2γ/d), for a target of Hölder exponent γ."""
-    target, smooth, power = s.target, getattr(s.target, "exponent", 1), Fraction(1)
+    target, smooth, power = s.target, s.target.smoothness(), Fraction(1)
     if not (found.status == "consistent" and s.k_exponent and s.from_nu and s.whole_cube):
         return
     if type(target) is targets.Tsybakov and not s.pure_noise:
         smooth, power = min(1 / target.beta, Fraction(1)), (target.beta + 1) / 2
-    elif type(target) not in (targets.Linear, targets.Holder):
+    if smooth is None:
         return
-    dim = s.space.dim - len(s.ignored)
+    dim = s.space.coordinates - len(s.ignored)
     fall = power * min(s.k_exponent, 2 * smooth * (1 - s.k_exponent) / dim)
     formula = "the regression rate" if s.regression else "the Tsybakov rate"
     yield Prediction("excess_exponent", max(1 - float(fall), 0.0), "asymptotic bound", formula)

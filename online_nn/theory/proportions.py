@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from scipy.special import rel_entr
 
-from online_nn.errors import InputError
-from online_nn.parameters import checked, significance
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import checked, significance
 
 
 def kl(p: Any, q: Any) -> Any:

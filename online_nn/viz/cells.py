@@ -11,8 +11,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.transforms import Affine2D
 
-from online_nn.parameters import checked, whole
-from online_nn.trace import Trace
+from online_nn.core.parameters import checked, whole
+from online_nn.simulation.trace import Trace
 from online_nn.viz.picture.drawing import MOST_DOTS, draw_points, draw_regions, entries_of
 from online_nn.viz.picture.pen import Pen
 from online_nn.viz.picture.scene import PADDING, Scene

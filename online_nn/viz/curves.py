@@ -6,17 +6,19 @@ Thinning picks rounds and never averages across them: a count that is drawn is t
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
-from typing import Any
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from attrs import define, evolve, field, frozen
 
-from online_nn import kinds
-from online_nn.errors import InputError, unknown
-from online_nn.points import Array, Floats, Ints
+from online_nn.catalog import kinds
+from online_nn.core.errors import InputError, unknown
+from online_nn.core.points import Array, Floats, Ints
+from online_nn.results.statistics import EXCESS_RISK, RATE, SQUARED_ERROR, Shown, listed
+from online_nn.simulation.trace import Trace
 from online_nn.theory.growth import student, totals
-from online_nn.trace import Trace
+from online_nn.viz.style import literal
 
 SAMPLE = 501
 """A median distance is of at most this many rounds."""
@@ -39,24 +41,15 @@ def _mistakes(trace: Trace, n: Ints) -> Values | None:
     return n, np.cumsum([np.count_nonzero(stretch) for stretch in stretches])
 
 
-def _rate(trace: Trace, n: Ints) -> Values | None:
-    counts = _mistakes(trace, n)
-    return counts and (n, counts[1] / n)
-
-
 def _tail(trace: Trace, n: Ints) -> Values | None:
     from online_nn.theory.growth import tail_supremum
 
     return None if trace.task == "regression" else (n, tail_supremum(trace, n))
 
 
-def _error(trace: Trace, n: Ints) -> Values | None:
-    return (n, totals(trace.loss, trace.first, n) / n) if trace.task == "regression" else None
-
-
-def _excess(trace: Trace, n: Ints) -> Values | None:
-    excess = trace.excess
-    return None if excess is None else (n, totals(excess, trace.first, n) / n)
+def _mean(statistic: Shown, trace: Trace, n: Ints) -> Values | None:
+    values = statistic.values(trace)
+    return None if values is None else (n, totals(values, trace.first, n) / n)
 
 
 def _memory(trace: Trace, n: Ints) -> Values | None:
@@ -110,30 +103,83 @@ def _distances(trace: Trace) -> Iterator[tuple[str, Values]]:
         yield from (("distance", (middles, medians)), ("repeats", (middles, repeats)))
 
 
-# Each gives None for a trace that does not have it.
-_MEASURES: dict[str, Callable[[Trace, Ints], Values | None]] = {
-    "mistakes": _mistakes,
-    "rate": _rate,
-    "tail": _tail,
-    "error": _error,
-    "excess": _excess,
-    "hits": _hits,
-    "memory": _memory,
+class Measure(NamedTuple):
+    """What a panel shows."""
+
+    values: Callable[[Trace, Ints], Values | None]
+    """None for a trace that does not have it."""
+    y: str
+    caption: str
+    absent: str
+    x: str = "Round $n$"
+    whole: bool = False
+    least: float = 0
+
+    @classmethod
+    def of(cls, statistic: Shown, y: str, least: float = 0) -> Measure:
+        return cls(partial(_mean, statistic), y, statistic.caption, statistic.absent, least=least)
+
+
+_NEIGHBORS = "The learner names no neighbor"
+MEASURES = {
+    "mistakes": Measure(
+        _mistakes,
+        "Mistakes $M_n$",
+        "The number of mistakes in the first n rounds.",
+        RATE.absent,
+        whole=True,
+    ),
+    "rate": Measure.of(RATE, r"Mistake rate $M_n\,/\,n$"),
+    "tail": Measure(
+        _tail,
+        r"Tail sup of $M_n\,/\,n$",
+        "The tail supremum: each trial's highest mistake rate from round n to the end of the run. "
+        "Consistency is about its limit.",
+        RATE.absent,
+    ),
+    "error": Measure.of(SQUARED_ERROR, "Mean squared error"),
+    "excess": Measure.of(EXCESS_RISK, "Mean excess risk"),
+    "distance": Measure(
+        lambda trace, n: None,  # It comes with a second series: see `_distances`.
+        "Neighbor distance",
+        "The median distance to the nearest neighbor in each stretch of rounds, repeats aside.",
+        _NEIGHBORS,
+        least=-np.inf,
+    ),
+    "hits": Measure(
+        _hits,
+        r"Rows with $\geq h$ hits",
+        "How many rows were the nearest neighbor in at least h rounds.",
+        _NEIGHBORS,
+        x="Hits $h$",
+        whole=True,
+    ),
+    "memory": Measure(
+        _memory,
+        "Rows in memory",
+        "How many rows the learner held in round n.",
+        "The learner does not give its size",
+        whole=True,
+    ),
 }
-MEASURES = (*_MEASURES, "distance")
+
+
+def measure_of(name: str) -> Measure:
+    """Any other name is that of a statistic which the scenario lists."""
+    return MEASURES.get(name) or Measure.of(listed(name), literal(f"Mean {name}"), -np.inf)
 
 
 @frozen(eq=False)
-class Series:
+class Bundle:
     """One measure, with a row of `values` for each trial."""
 
     x: Array
     values: Floats
     least: float = -np.inf
-    most: Any = np.inf
+    most: Array | float = np.inf
     """What no value can pass, and so no band does."""
 
-    def _known(self) -> Any:
+    def _known(self) -> np.ma.MaskedArray:
         return np.ma.masked_invalid(self.values)
 
     @property
@@ -170,7 +216,7 @@ class Curves:
     steps: int = 0
     partial: bool = False
     forgets: bool = False
-    _setting: Any = None
+    _setting: object = None
     _rows: dict[str, list[Values]] = field(factory=dict)
 
     @classmethod
@@ -206,26 +252,27 @@ class Curves:
                 self._rows.setdefault(measure, []).append(values)
 
     @cached_property
-    def series(self) -> dict[str, Series]:
+    def series(self) -> dict[str, Bundle]:
         """Ask once every trial is added."""
         series = {}
         for measure, trials in self._rows.items():
-            x, least = trials[0][0], -np.inf if measure == "distance" else 0
-            most = {"mistakes": x, "rate": 1}.get(measure, np.inf)
-            series[measure] = Series(x, np.array([y for _, y in trials], float), least, most)
+            x, least = trials[0][0], measure_of(measure).least
+            most = x if measure == "mistakes" else 1.0 if measure == "rate" else np.inf
+            series[measure] = Bundle(x, np.array([y for _, y in trials], float), least, most)
         return series
 
 
 def _measured(trace: Trace, measures: Sequence[str] | None) -> Iterator[tuple[str, Values]]:
     if measures is None:
         measures = [name for name in MEASURES if name != "excess" or trace.truth is not None]
+        measures += trace.statistics
     for measure in measures:
         if measure == "distance":
             yield from _distances(trace)
-        elif values := _MEASURES[measure](trace, drawn_rounds(trace.steps)):
+        elif values := measure_of(measure).values(trace, drawn_rounds(trace.steps)):
             yield measure, values
 
 
-def _setting(trace: Trace) -> list[Any]:
+def _setting(trace: Trace) -> list[object]:
     parts = (kinds.describe(key, getattr(trace, key)) for key in ("process", "target", "learner"))
     return [*parts, trace.steps, trace.points.shape[1:], getattr(trace.space, "metric", None)]

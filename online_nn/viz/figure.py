@@ -11,9 +11,9 @@ from typing import Any, cast
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from online_nn.errors import InputError
+from online_nn.core.errors import InputError
+from online_nn.core.writing import whole_file
 from online_nn.viz.style import font_size_of, style
-from online_nn.writing import whole_file
 
 SIZE = (5.2, 3.6)
 """Of one panel, in inches."""

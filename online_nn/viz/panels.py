@@ -4,75 +4,19 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 
-from online_nn.points import Array, Floats
-from online_nn.viz.curves import BANDS, Curves, Series
+from online_nn.core.points import Array, Floats
+from online_nn.viz.curves import BANDS, Bundle, Curves, measure_of
 from online_nn.viz.legend import Curve, curves_on, look
 from online_nn.viz.scales import set_exponents, set_scale
 from online_nn.viz.slopes import draw_slope, name_slope, read_slope
 from online_nn.viz.style import MUTED, font_size_of, literal
-
-
-class Panel(NamedTuple):
-    y: str
-    caption: str
-    absent: str
-    x: str = "Round $n$"
-    whole: bool = False
-
-
-_CLASSES = "Regression has no mistakes to count"
-_NEIGHBORS = "The learner names no neighbor"
-PANELS = {
-    "mistakes": Panel(
-        "Mistakes $M_n$", "The number of mistakes in the first n rounds.", _CLASSES, whole=True
-    ),
-    "rate": Panel(
-        r"Mistake rate $M_n\,/\,n$",
-        "The share of the first n rounds that were mistakes.",
-        _CLASSES,
-    ),
-    "tail": Panel(
-        r"Tail sup of $M_n\,/\,n$",
-        "The tail supremum: each trial's highest mistake rate from round n to the end of the run. "
-        "Consistency is about its limit.",
-        _CLASSES,
-    ),
-    "error": Panel(
-        "Mean squared error",
-        "The squared error against the revealed labels, averaged over the first n rounds.",
-        "Only regression has a squared error",
-    ),
-    "excess": Panel(
-        "Mean excess risk",
-        "The risk above the Bayes rule's, averaged over the first n rounds.",
-        "Excess risk needs a known target",
-    ),
-    "distance": Panel(
-        "Neighbor distance",
-        "The median distance to the nearest neighbor in each stretch of rounds, repeats aside.",
-        _NEIGHBORS,
-    ),
-    "hits": Panel(
-        r"Rows with $\geq h$ hits",
-        "How many rows were the nearest neighbor in at least h rounds.",
-        _NEIGHBORS,
-        x="Hits $h$",
-        whole=True,
-    ),
-    "memory": Panel(
-        "Rows in memory",
-        "How many rows the learner held in round n.",
-        "The learner does not give its size",
-        whole=True,
-    ),
-}
 
 _ALPHA, _FLOOR = 0.2, 0.04
 
@@ -88,7 +32,7 @@ def draw_panel(
     color: Any = None,
 ) -> None:
     """Call it within `style()`."""
-    panel, before = PANELS[name], len(curves_on(ax))
+    panel, before = measure_of(name), len(curves_on(ax))
     slopes = [read_slope(slope, name) for slope in slopes]
     for index, run in enumerate(runs, before):
         _draw_run(ax, name, run, index, band, log, color, before + len(runs) == 1)
@@ -110,7 +54,7 @@ def draw_panel(
 def _draw_run(
     ax: Axes, name: str, run: Curves, index: int, band: str, log: bool, color: Any, alone: bool
 ) -> None:
-    series = run.series.get(name, Series(np.empty(0, int), np.empty((1, 0))))
+    series = run.series.get(name, Bundle(np.empty(0, int), np.empty((1, 0))))
     unit = font_size_of(ax) / 10
     style = look(index) | ({} if color is None else {"color": color})
     x, y, edges = series.x, series.mean, None if name == "tail" else series.band(band)
@@ -206,7 +150,7 @@ def _note(ax: Axes, key: str, text: str, at: tuple[float, float] = (0, 0), **ali
 
 def _frame(ax: Axes, name: str, log: bool) -> None:
     """Scales and limits for all that the axes hold."""
-    panel, lines = PANELS[name], curves_on(ax)
+    panel, lines = measure_of(name), curves_on(ax)
     last = max(np.max(line.get_xdata(), initial=1) for line in lines)
     floor = any(text.get_label() == "floor" for text in ax.texts)
     (low, high), empty = ax.dataLim.intervaly, not np.isfinite(ax.dataLim.intervaly).all()

@@ -14,12 +14,13 @@ from gmpy2 import mpq
 from matplotlib.figure import Figure
 from matplotlib.widgets import Button
 
-from online_nn.errors import InputError
-from online_nn.points import rounding
+from online_nn.catalog.scenario import Scenario
+from online_nn.core.errors import InputError
+from online_nn.core.points import rounding
+from online_nn.core.writing import check_not_input, whole_file
 from online_nn.processes import Points
-from online_nn.scenario import Scenario
+from online_nn.simulation.trace import Trace
 from online_nn.spaces import Cube
-from online_nn.trace import Trace
 from online_nn.viz.film.layout import HEIGHT, MARGIN, WIDE
 from online_nn.viz.film.panel import Panel, setting_of
 from online_nn.viz.film.reel import Screen
@@ -28,7 +29,6 @@ from online_nn.viz.picture.camera import inside
 from online_nn.viz.picture.pen import shortened
 from online_nn.viz.picture.scene import Scene
 from online_nn.viz.style import GRID, MUTED, literal, style
-from online_nn.writing import check_not_input, whole_file
 
 HINT = "Click to place a point. Scroll to zoom."
 _BAR = 56

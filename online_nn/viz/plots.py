@@ -12,7 +12,7 @@ from typing import Any, TypedDict, Unpack
 
 from matplotlib.axes import Axes
 
-from online_nn.errors import InputError
+from online_nn.core.errors import InputError
 from online_nn.viz.cells import draw_cells
 from online_nn.viz.curves import Curves
 from online_nn.viz.figure import drawing
@@ -76,6 +76,13 @@ def plot_hits(trace: Runs, ax: Axes | None = None, **options: Unpack[Options]) -
 def plot_memory(trace: Runs, ax: Axes | None = None, **options: Unpack[Options]) -> Axes:
     """How many rows the learner held in round n."""
     return _plot("memory", trace, ax, **options)
+
+
+def plot_statistic(
+    trace: Runs, name: str, ax: Axes | None = None, **options: Unpack[Options]
+) -> Axes:
+    """The mean, over the first n rounds, of a statistic that the scenario lists."""
+    return _plot(name, trace, ax, **options)
 
 
 def plot_cells(

@@ -13,16 +13,16 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import ListedColormap
 
-from online_nn.errors import InputError
-from online_nn.labels import Codebook
-from online_nn.points import Array, Block, Floats, Ints
+from online_nn.core.errors import InputError
+from online_nn.core.labels import Codebook
+from online_nn.core.points import Array, Block, Floats, Ints
+from online_nn.simulation.trace import Trace
 from online_nn.spaces import Cube, Space
 from online_nn.theory.approximation import Approximation, disagreement
 from online_nn.theory.cover import Cover, best_bound
 from online_nn.theory.domination import neighbor_domination
 from online_nn.theory.influence import cell_mass, influence
 from online_nn.theory.margins import (
-    POWERS,
     Occupancy,
     margins,
     observed_margins,
@@ -30,7 +30,6 @@ from online_nn.theory.margins import (
     points_of,
     weights,
 )
-from online_nn.trace import Trace
 from online_nn.viz.audit import draw_curve
 from online_nn.viz.figure import drawing
 from online_nn.viz.legend import look
@@ -145,7 +144,7 @@ def plot_cover(cover: Cover, trace: Trace | None = None, ax: Axes | None = None)
     outline = np.column_stack([np.cos(angle), np.sin(angle)])
     centers, radii = cover.centers.x, cover.radii.clip(0, 4 * weights(space).sum())
     if space.dim == 2:
-        outline /= np.linalg.norm(outline, POWERS[space.metric], axis=1, keepdims=True)
+        outline /= np.linalg.norm(outline, space.rho.norm.p, axis=1, keepdims=True)
     else:
         centers = np.pad(centers, ((0, 0), (0, 1)))
     shapes = centers[:, None] + radii[:, None, None] * outline / weights(space).clip(1e-9)

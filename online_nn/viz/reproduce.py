@@ -6,13 +6,15 @@ import json
 import re
 import shlex
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from online_nn import kinds
-from online_nn.errors import InputError
-from online_nn.plugins import ORIGINS
-from online_nn.scenario import Scenario, Table, setting, shared, shipped
-from online_nn.writing import shareable
+from online_nn.catalog import kinds
+from online_nn.catalog.plugins import ORIGINS
+from online_nn.catalog.scenario import Scenario, kinds_named, setting, shared, shipped
+from online_nn.core.description import Table
+from online_nn.core.errors import InputError
+from online_nn.core.writing import shareable
+from online_nn.results.shapes import Summary
 
 _FLAGS = ("steps", "trials", "seed")
 
@@ -24,15 +26,15 @@ class Recipe(NamedTuple):
     note: str = ""
 
 
-def recipe(summary: dict[str, Any]) -> Recipe:
-    table = shared(summary["scenario"]) | {"trials": summary["trials"]}
-    named = {key: table[key]["kind"] for key in kinds.KINDS if key in table}
+def recipe(summary: Summary) -> Recipe:
+    table: Table = shared(summary["scenario"]) | {"trials": summary["trials"]}
+    named = list(kinds_named(table))
     made = not (summary.get("reproducible", True) and ("process" in table or "data" in table))
-    if made or any(kind.startswith("python:") for kind in named.values()):
+    if made or any(kind.startswith("python:") for _, kind in named):
         return Recipe("", "It was made of objects in a Python program. Run that program again.")
     notes = []
     plugins: dict[str, None] = {}
-    for key, kind in named.items():
+    for key, kind in named:
         if (origin := ORIGINS.get((key, kind))) and origin.module:
             plugins[shareable(origin.file)] = None
         elif origin or kind not in kinds.KINDS[key]:
@@ -64,7 +66,7 @@ def _from_shipped(name: str, table: Table) -> list[str] | None:
         return None
     path, changes = shipped()[name], list[str]()
     base = shared(Scenario.open(path).to_table())
-    for key in (*kinds.KINDS, "data"):
+    for key in (*kinds.PARTS, "data"):
         old, new = base.get(key, {}), table.get(key, {})
         changes += [f"{key}.{k}={_value(v)}" for k, v in new.items() if old.get(k) != v]
     flags = {key: table[key] for key in _FLAGS if key in table}
@@ -79,6 +81,6 @@ def _from_shipped(name: str, table: Table) -> list[str] | None:
     return None
 
 
-def _value(value: Any) -> str:
+def _value(value: object) -> str:
     bare = isinstance(value, str) and setting(f"key={value}")[1] == value
     return str(value) if bare else json.dumps(value)

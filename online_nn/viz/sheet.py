@@ -13,14 +13,15 @@ from attrs import frozen
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from online_nn.errors import InputError
-from online_nn.parameters import flag, many, one_of, parameter, text, whole, within
-from online_nn.points import Array, Floats
-from online_nn.trace import Trace
-from online_nn.viz.curves import BANDS, Curves
+from online_nn.catalog.kinds import KINDS
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import flag, many, one_of, parameter, text, whole, within
+from online_nn.core.points import Array, Floats
+from online_nn.simulation.trace import Trace
+from online_nn.viz.curves import BANDS, MEASURES, Curves
 from online_nn.viz.figure import format_of, new_figure
 from online_nn.viz.legend import add_legend_below, fitted, share_keys
-from online_nn.viz.panels import PANELS, draw_panel
+from online_nn.viz.panels import draw_panel
 from online_nn.viz.plots import plot_cells
 from online_nn.viz.slopes import read_slope
 from online_nn.viz.sources import Runs, Source, sources
@@ -28,8 +29,11 @@ from online_nn.viz.style import style
 
 PANEL_SIZE = (3.5, 2.7)
 COLUMNS = ("run", "quantity", "trial", "x", "value", "low", "high")
-_panel = one_of("panel", *PANELS, "cells")
 _RISING, _FALLING = ("mistakes", "memory"), ("rate", "excess", "error", "tail", "distance")
+
+
+def _panel(given: object) -> str:
+    return one_of("panel", *MEASURES, *KINDS["statistic"], "cells")(given)
 
 
 def _placed_slope(given: Any) -> tuple[str | None, Any]:
@@ -65,16 +69,20 @@ class Layout:
 
     def measure(self, run: Source) -> Curves:
         """The curves that the panels need."""
-        wanted = None if self.panels is None else [n for n in self.panels if n in PANELS]
+        wanted = None if self.panels is None else [n for n in self.panels if n != "cells"]
         return Curves.of(run.traces(), run.name, wanted)
 
     def chosen(self, curves: Sequence[Curves]) -> list[str]:
         if self.panels:
             return list(dict.fromkeys(self.panels))
-        had = {name for run in curves for name in run.series} or {"mistakes"}
+        had = {name for run in curves for name in run.series} - {"repeats"} or {"mistakes"}
         if not any(run.forgets for run in curves):
             had.discard("memory")
-        return [name for name in PANELS if name in had] + ["cells"]
+        return [
+            *(name for name in MEASURES if name in had),
+            *sorted(had - MEASURES.keys()),
+            "cells",
+        ]
 
     def slopes(self, panels: Sequence[str]) -> dict[str, list[Any]]:
         """A slope that names no panel goes to the first whose curves run its way."""
@@ -138,7 +146,7 @@ class Layout:
 
     def numbers(self, curves: Sequence[Curves]) -> dict[str, Array]:
         """What is drawn, with a line for each point. None stands for an empty cell."""
-        names = [name for name in self.chosen(curves) if name in PANELS]
+        names = [name for name in self.chosen(curves) if name != "cells"]
         parts = [
             np.array(np.broadcast_arrays(*(np.asarray(c, object) for c in part)))
             for run in curves

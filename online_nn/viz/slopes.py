@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from online_nn.errors import InputError
-from online_nn.parameters import checked, within
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import checked, within
 from online_nn.viz.legend import curves_on
 from online_nn.viz.style import INK, font_size_of
 

@@ -10,11 +10,11 @@ from typing import Any, TypeAlias, cast
 
 from attrs import define, evolve, field
 
-from online_nn.errors import InputError
-from online_nn.scenario import Scenario
-from online_nn.storage import SUMMARY, Run, load
-from online_nn.trace import Trace
-from online_nn.writing import shareable
+from online_nn.catalog.scenario import Scenario
+from online_nn.core.errors import InputError
+from online_nn.core.writing import shareable
+from online_nn.results.storage import SUMMARY, Run, load
+from online_nn.simulation.trace import Trace
 
 One: TypeAlias = "Trace | Iterable[Trace] | Scenario | Run | Source | str | os.PathLike[str]"
 Runs: TypeAlias = "One | Mapping[Any, One]"

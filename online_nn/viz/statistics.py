@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from online_nn.errors import InputError
-from online_nn.points import Array, Floats
+from online_nn.core.errors import InputError
+from online_nn.core.points import Array, Floats
+from online_nn.simulation.trace import Trace
 from online_nn.theory.bias_variance import BiasVariance
-from online_nn.trace import Trace
 from online_nn.viz.figure import drawing
 from online_nn.viz.style import COLORS, INK
 

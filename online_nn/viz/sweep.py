@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from online_nn.errors import unknown
+from online_nn.core.errors import unknown
 from online_nn.theory.growth import student
 from online_nn.viz.figure import new_figure
 from online_nn.viz.legend import look, wrapped

@@ -7,10 +7,11 @@ import pytest
 
 import online_nn as nn
 from online_nn.processes import IID, Domination
-from online_nn.summary import Digest, summarize
+from online_nn.results.summary import summarize
+from online_nn.results.tally import Digest
+from online_nn.results.trials import run_trials
+from online_nn.results.wording import as_text, result_rows, theory_rows
 from online_nn.theory import growth, proportions
-from online_nn.trials import run_trials
-from online_nn.wording import as_text, result_rows, theory_rows
 
 
 def rows_of(trace):

@@ -9,8 +9,8 @@ import pytest
 
 import online_nn as nn
 from online_nn import learners, processes, targets
-from online_nn.trials import run_trials
-from online_nn.wording import as_text
+from online_nn.results.trials import run_trials
+from online_nn.results.wording import as_text
 
 STEPS, SAMPLE, PARTS = 300, 400, 8
 SPACES = [

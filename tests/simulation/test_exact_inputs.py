@@ -16,7 +16,7 @@ from plugin_support import sandbox  # noqa: F401
 import online_nn as nn
 from online_nn import processes as p
 from online_nn.data import read_stream
-from online_nn.trials import run_trials
+from online_nn.results.trials import run_trials
 
 LARGE = [1_700_000_000_000_000_000 + n for n in (0, 100, 90)]
 

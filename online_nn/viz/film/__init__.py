@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from online_nn.trace import Trace
+from online_nn.core.writing import whole_file
+from online_nn.simulation.rematch import rematch
+from online_nn.simulation.trace import Trace
 from online_nn.viz.film.formats import player, write_pdf, writer_for
 from online_nn.viz.film.reel import Reel
-from online_nn.viz.film.rematch import rematch
 from online_nn.viz.style import style
-from online_nn.writing import whole_file
 
 __all__ = ["animate", "player_html", "rematch"]
 

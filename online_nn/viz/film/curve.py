@@ -7,16 +7,17 @@ import math
 import numpy as np
 from matplotlib.path import Path
 
-from online_nn.trace import Trace
+from online_nn.simulation.trace import Trace
 from online_nn.viz.picture.pen import Box, Pen
 from online_nn.viz.style import GRID, INK, MUTED, WRONG
 
 
-class Curve:
+class Score:
     def __init__(self, trace: Trace, box: Box, span: int) -> None:
         """`span` is the last round on the axis."""
         self._box, self._span, self._real = box, max(span, 2), trace.task == "regression"
         self._totals = trace.loss[trace.first :].cumsum()
+        self._listed = {n: v[trace.first :].cumsum() for n, v in trace.statistics.items()}
         self._log = span > 200
         self._rounds = np.unique(np.rint(np.geomspace(1, self._span, 1200)).astype(int))
         rates = self._totals / np.arange(1, len(self._totals) + 1)
@@ -73,3 +74,8 @@ class Curve:
         pen.text(
             box.right, box.top - 16, self._number(rates[-1]), 20, INK, bold=True, align="right"
         )
+        for line, (name, totals) in enumerate(list(self._listed.items())[: int(box.height) // 40]):
+            mean = f"{name}: {totals[rounds - 1] / rounds:.3g}"
+            pen.text(
+                box.right, box.top + 18 * (line + 1), mean, 15, INK, align="right", room=box.width
+            )

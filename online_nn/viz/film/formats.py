@@ -16,7 +16,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from PIL import GifImagePlugin
 
-from online_nn.errors import InputError
+from online_nn.core.errors import InputError
 from online_nn.viz.figure import format_of
 from online_nn.viz.film.palette import CLEAR, Palette, packed
 from online_nn.viz.film.reel import Reel

@@ -9,7 +9,7 @@ from online_nn.viz.picture.pen import Box
 WIDE, NARROW, HEIGHT, MARGIN = 1280, 640, 720, 40
 
 
-class Layout(NamedTuple):
+class Places(NamedTuple):
     """A box for text is as high as its type size. Its top is the baseline, or a counter's top."""
 
     width: int
@@ -21,9 +21,9 @@ class Layout(NamedTuple):
     curve: Box
 
 
-def layout(dim: int, alone: bool) -> Layout:
+def floor_plan(dim: int, alone: bool) -> Places:
     if alone and dim == 2:
-        return Layout(
+        return Places(
             WIDE,
             stage=Box(64, 104, 516, 516),
             time=Box(660, 140, 270, 88),
@@ -33,7 +33,7 @@ def layout(dim: int, alone: bool) -> Layout:
             curve=Box(712, 372, 520, 248),
         )
     if alone:
-        return Layout(
+        return Places(
             WIDE,
             stage=Box(MARGIN + 8, 378, 1184, 216),
             time=Box(MARGIN, 156, 290, 96),
@@ -43,7 +43,7 @@ def layout(dim: int, alone: bool) -> Layout:
             curve=Box(770, 140, 462, 140),
         )
     if dim == 2:
-        return Layout(
+        return Places(
             NARROW,
             stage=Box(MARGIN + 16, 130, 350, 350),
             time=Box(428, 176, 180, 60),
@@ -52,7 +52,7 @@ def layout(dim: int, alone: bool) -> Layout:
             legend=Box(MARGIN, 532, 560, 14),
             curve=Box(MARGIN + 48, 598, 508, 80),
         )
-    return Layout(
+    return Places(
         NARROW,
         stage=Box(MARGIN + 4, 268, 552, 170),
         time=Box(MARGIN, 128, 240, 76),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from PIL import Image
 
-from online_nn.points import Array
+from online_nn.core.points import Array
 from online_nn.viz.picture.pen import blend
 from online_nn.viz.picture.tones import EDGE, HITS, SCALE, pale
 from online_nn.viz.style import COLORS, GRID, INK, MUTED, WRONG

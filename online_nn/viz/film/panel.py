@@ -6,11 +6,12 @@ import math
 
 import numpy as np
 
-from online_nn import kinds
-from online_nn.trace import Trace
+from online_nn.catalog import kinds
+from online_nn.core.description import phrase
+from online_nn.simulation.trace import Trace
 from online_nn.viz.film.beats import draw_round
-from online_nn.viz.film.curve import Curve
-from online_nn.viz.film.layout import MARGIN, layout
+from online_nn.viz.film.curve import Score
+from online_nn.viz.film.layout import MARGIN, floor_plan
 from online_nn.viz.film.legend import draw_legend
 from online_nn.viz.film.script import Beat, Shot
 from online_nn.viz.picture.camera import View, magnitude
@@ -27,7 +28,7 @@ def setting_of(trace: Trace) -> str:
         if (thing := getattr(trace, table)) is not None:
             values = kinds.describe(table, thing)
             values.pop("points", None)
-            parts.append(kinds.phrase(table, values).removeprefix("python:"))
+            parts.append(phrase(values).removeprefix("python:"))
     if (metric := getattr(trace.space, "metric", "euclidean")) != "euclidean":
         parts.insert(1, metric)
     if getattr(trace.space, "weights", None):
@@ -39,8 +40,8 @@ class Panel:
     def __init__(self, scene: Scene, title: str, alone: bool, span: int) -> None:
         self.scene, self.trace, self.title = scene, scene.trace, shortened(title, 200)
         self.subtitle = setting_of(self.trace)
-        self.layout = layout(scene.chart.dim, alone)
-        self.curve = Curve(self.trace, self.layout.curve, span)
+        self.layout = floor_plan(scene.chart.dim, alone)
+        self.curve = Score(self.trace, self.layout.curve, span)
         self._span = span
 
     def row(self, round: int) -> int:

@@ -13,10 +13,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D
 
-from online_nn.errors import InputError
-from online_nn.parameters import checked, whole, within
-from online_nn.points import Array
-from online_nn.trace import Trace
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import checked, whole, within
+from online_nn.core.points import Array
+from online_nn.simulation.trace import Trace
 from online_nn.viz.film.layout import HEIGHT, NARROW, WIDE
 from online_nn.viz.film.panel import Panel
 from online_nn.viz.film.script import Shot, rounds_shown, script

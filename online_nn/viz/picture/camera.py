@@ -10,7 +10,7 @@ import numpy as np
 from attrs import frozen
 from gmpy2 import context, mpfr, mpq
 
-from online_nn.points import Floats, Ints, rounding
+from online_nn.core.points import Floats, Ints, rounding
 from online_nn.viz.picture.chart import Chart
 
 FAR = 1e6

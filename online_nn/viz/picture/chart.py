@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from attrs import field, frozen
 
-from online_nn.points import Floats
+from online_nn.core.points import Floats
+from online_nn.simulation.trace import Trace
 from online_nn.spaces import Ultrametric, VectorSpace
 from online_nn.spaces.ultrametric import BITS
-from online_nn.trace import Trace
 
 
 @frozen

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.path import Path
 
-from online_nn.points import Block
+from online_nn.core.points import Block
 from online_nn.viz.picture.camera import View
 from online_nn.viz.picture.pen import SQUARE, Pen
 from online_nn.viz.picture.scene import AXIS, Scene

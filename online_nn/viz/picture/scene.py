@@ -8,20 +8,23 @@ from typing import Any
 import numpy as np
 from attrs import define
 
-from online_nn.errors import InputError
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import checked, one_of, whole
+from online_nn.core.points import Array, Floats, Ints
 from online_nn.learners import KNN
-from online_nn.parameters import checked, one_of, whole
-from online_nn.points import Array, Floats, Ints
+from online_nn.learners.base import facts_of
+from online_nn.learners.vote import Vote
+from online_nn.neighbors.metric import Metric
+from online_nn.simulation.trace import Trace
 from online_nn.spaces import Ultrametric, VectorSpace
 from online_nn.targets import Boundary
-from online_nn.trace import Trace
 from online_nn.viz.picture import camera
 from online_nn.viz.picture.camera import FAR, View
 from online_nn.viz.picture.chart import chart_of
 from online_nn.viz.picture.tones import Tones
 from online_nn.viz.picture.truth import Truth, truth_in
 from online_nn.viz.picture.voronoi import Polygons, Sampled, nearest, spots, voronoi
-from online_nn.viz.picture.votes import nearest_on_line, says, winners
+from online_nn.viz.picture.votes import nearest_on_line, outcomes, winners
 
 MOST_VOTERS = {1: 2000, 2: 100}
 """By dimension."""
@@ -58,7 +61,8 @@ class Scene:
         space, target = trace.space, trace.target
         cube = target is not None and isinstance(space, VectorSpace | Ultrametric)
         self.whole = camera.whole_view(self.chart, cube)
-        self.has_cells = isinstance(space, VectorSpace) and not self.chart.projection
+        lp_norm = isinstance(space, VectorSpace) and space.rho.norm.power is not None
+        self.has_cells = lp_norm and not self.chart.projection
         self.has_truth = self.has_cells and target is not None and not self.tones.real
         self.graph = self.has_cells and self.tones.real and self.chart.dim == 1
         """Whether labels are drawn as heights."""
@@ -145,9 +149,14 @@ class Scene:
             before = point, row
         return rank
 
+    @property
+    def _rho(self) -> Metric:
+        assert isinstance(self.trace.space, VectorSpace)
+        return self.trace.space.rho
+
     @cached_property
     def _weights(self) -> Floats:
-        weights: Floats = self.trace.space.rho.factors
+        weights: Floats = self._rho.factors
         widths = np.array(self.whole.width, float)
         weights = weights / weights.max() * (widths / widths.max())
         return weights / weights.max()  # type: ignore[no-any-return]
@@ -174,7 +183,7 @@ class Scene:
         return layer
 
     def _decide(self, layer: Layer, k: int) -> None:
-        rows, places, metric = layer.rows, layer.places, self.trace.space.metric
+        rows, places, metric = layer.rows, layer.places, self._rho.name
         rank: Array | None = None
         if self.chart.dim == 1:
             rank = self._rank[rows] if self.chart.exact else self.chart.x[rows, 0]
@@ -188,11 +197,13 @@ class Scene:
                 if rank is None
                 else nearest_on_line(places[:, 0], rank, k)
             )
-            say = says(distances, getattr(self.trace.learner, "weights", "") == "distance")
+            vote = Vote((k,), self.graph, not facts_of(self.trace.learner).uniform_votes)
+            labels = (self.trace.label[rows] if self.graph else self.code(rows)).astype(float)
+            outcome = outcomes(voters, distances, labels, vote)
             if self.graph:
-                layer.means = np.average(self.trace.label[rows][voters], -1, say)[0]
+                layer.means = outcome[0]
             else:
-                layer.decisions = winners(voters, say, self.code(rows))
+                layer.decisions = winners(voters, outcome, labels)
 
     def truth(self, view: View) -> Truth:
         if not self._truth or self._truth[0] != view:

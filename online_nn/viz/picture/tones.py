@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 
-from online_nn.points import Array, Floats, Ints
-from online_nn.trace import Trace
+from online_nn.core.points import Array, Floats, Ints
+from online_nn.simulation.trace import Trace
 from online_nn.viz.picture.pen import blend, shortened
 from online_nn.viz.style import COLORS, MUTED
 

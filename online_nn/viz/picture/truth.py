@@ -10,7 +10,7 @@ from attrs import frozen
 from gmpy2 import mpq
 from matplotlib.path import Path
 
-from online_nn.points import Array, Block, Exact, Floats
+from online_nn.core.points import Array, Block, Exact, Floats
 from online_nn.targets.formula import Formula, _converted
 from online_nn.viz.picture.camera import View
 from online_nn.viz.picture.voronoi import above, grid, zeros

@@ -15,11 +15,11 @@ from contourpy import contour_generator
 from matplotlib.path import Path
 
 from online_nn.compiled import helper, kernel, threads
-from online_nn.points import Array, Bools, Floats, Ints
+from online_nn.core.points import Array, Bools, Floats, Ints
+from online_nn.neighbors.norms import NORMS
 
 MOST_POLYGONS = 1500
 """Beyond this a cell is a few pixels wide, and a grid shows as much."""
-_ORDERS = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}
 
 
 @frozen
@@ -110,18 +110,19 @@ def voronoi(
         return _strips(sites[:, 0], sites[:, 0] if rank is None else rank)
     weights = np.ones(2) if weights is None else weights / weights.max()
     x = (sites - 0.5) * weights
-    distance = np.linalg.norm(x, _ORDERS[metric], axis=1)
+    power = NORMS[metric].p
+    distance = np.linalg.norm(x, power, axis=1)
     near = np.flatnonzero(distance <= distance.min() + 1.01 * weights.sum())
     kept = near[np.sort(np.unique(spots(x[near]), return_index=True)[1])]
-    if len(kept) > MOST_POLYGONS or weights.min() < 1e-3:
+    if len(kept) > MOST_POLYGONS or weights.min() < 1e-3 or power not in (1, 2, np.inf):
         return Sampled(kept[nearest(sites[kept], metric, weights, 1, 400)[1][..., 0]])
     # Turned by 45°, the Manhattan norm is Chebyshev's.
-    turn = np.array([[1.0, 1], [1, -1]]) if metric == "manhattan" else np.eye(2)
+    turn = np.array([[1.0, 1], [1, -1]]) if power == 1 else np.eye(2)
     room, size = 16 * len(kept), -1
     while size < 0:
         room *= 2
         (edge, spare, vertices), owner = np.empty((3, room, 2)), np.empty(room, np.int64)
-        size = _outlines(x[kept] @ turn, metric == "euclidean", edge, spare, vertices, owner)
+        size = _outlines(x[kept] @ turn, power == 2, edge, spare, vertices, owner)
     return Polygons(vertices[:size] @ np.linalg.inv(turn) / weights + 0.5, kept[owner[:size]])
 
 
@@ -133,7 +134,7 @@ def nearest(sites: Floats, metric: str, weights: Floats, k: int, side: int) -> t
     lifted = np.column_stack([sites * weights, np.linspace(0, 1e-12, len(sites)) ** 0.5])
     nodes = np.dstack([grid(2, side) * weights, np.zeros((side, side))])
     tree = KDTree(lifted, balanced_tree=False)
-    found = tree.query(nodes, list(range(1, k + 1)), p=_ORDERS[metric], workers=threads())
+    found = tree.query(nodes, list(range(1, k + 1)), p=NORMS[metric].p, workers=threads())
     return np.asarray(found[0]), np.asarray(found[1])
 
 

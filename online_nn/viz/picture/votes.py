@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from online_nn.points import Array, Floats, Ints
+from online_nn.core.points import Array, Floats, Ints
+from online_nn.learners.vote import Vote
 from online_nn.viz.picture.voronoi import Sampled, grid
 
 NODES = 1025
@@ -24,17 +25,17 @@ def nearest_on_line(sites: Floats, rank: Array, k: int) -> tuple[Floats, Ints]:
     return np.take_along_axis(distances, best, 1)[None], np.take_along_axis(found, best, 1)[None]
 
 
-def says(distances: Floats, weighted: bool) -> Floats:
-    """Each voter's share of its vote."""
-    say = 1 / (distances + 1e-200) if weighted else np.ones(distances.shape)
-    return say / say.max(axis=-1, keepdims=True)  # type: ignore[no-any-return]
+def outcomes(voters: Ints, distances: Floats, labels: Floats, vote: Vote) -> Floats:
+    """What the learner's own vote gives at each node. `labels` has each site's code."""
+    k = voters.shape[-1]
+    slots, lengths = voters.reshape(-1, k).astype(np.int32), distances.reshape(-1, k)
+    outcome = vote.count(
+        labels, slots, np.ascontiguousarray(lengths), np.full((len(slots), 1), k), 0
+    )
+    return outcome[:, 0].reshape(voters.shape[:-1])
 
 
-def winners(voters: Ints, say: Floats, codes: Ints) -> Sampled:
-    """For each node, its nearest voter on the winning side. `codes` has each site's class."""
-    nodes = np.arange(voters[..., 0].size).reshape(*voters.shape[:-1], 1)
-    ballots = nodes * (codes.max() + 1) + codes[voters]
-    if codes.max() > voters.shape[-1]:  # Of many classes, tally only those with a vote.
-        ballots = np.unique(ballots, return_inverse=True)[1].reshape(voters.shape)
-    support = np.bincount(ballots.ravel(), say.ravel())[ballots]
-    return Sampled(np.take_along_axis(voters, support.argmax(axis=-1)[..., None], -1)[..., 0])
+def winners(voters: Ints, won: Floats, labels: Floats) -> Sampled:
+    """For each node, its nearest voter on the winning side."""
+    nearest = (labels[voters] == won[..., None]).argmax(axis=-1)
+    return Sampled(np.take_along_axis(voters, nearest[..., None], -1)[..., 0])

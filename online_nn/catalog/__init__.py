@@ -1,0 +1,1 @@
+"""Kinds by name, plug-ins and their checks, and scenarios."""

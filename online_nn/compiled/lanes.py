@@ -1,0 +1,203 @@
+"""SIMD vectors for kernels: a page's worth of numbers, handled as one value.
+
+A vector is the last axis of an array, `WIDTH` float64s or twice as many float32s. A set of its
+lanes is a bit mask in a uint64. LLVM maps the operations onto whatever registers the processor has.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, cast
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+WIDTH = 32
+
+Vector: TypeAlias = Any
+"""What the operations here take and give, inside a kernel."""
+_IR: TypeAlias = Any
+"""An object of Numba's or LLVM's code generator, neither of which has types."""
+
+integer = cast(Callable[[object], int], np.int64)
+"""Keeps a constant or an int32 from making a kernel compile a second copy of its callee."""
+
+_MASK = ir.IntType(64)
+_INDEX = ir.IntType(32)
+
+
+class Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: _IR) -> None:
+        self.dtype, self.count = dtype, WIDTH * 64 // dtype.bitwidth
+        super().__init__(name=f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _Model(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: _IR, lanes: Lanes) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
+
+
+def _operation(result: Callable[..., _IR]) -> Callable[[Callable[..., _IR]], _IR]:
+    """Make an intrinsic of `emit(context, builder, types, *values)`; `result` gives its type."""
+
+    def decorate(emit: Callable[..., _IR]) -> _IR:
+        def typer(_: _IR, *kinds: _IR) -> _IR:
+            def generate(context: _IR, builder: _IR, __: _IR, values: _IR) -> _IR:
+                return emit(context, builder, kinds, *cgutils.unpack_tuple(builder, values[0]))
+
+            return result(*kinds)(types.StarArgTuple.from_types(kinds)), generate
+
+        typer.__name__, typer.__doc__ = emit.__name__, emit.__doc__
+        return intrinsic(typer)
+
+    return decorate
+
+
+def _address(context: _IR, builder: _IR, kinds: _IR, values: _IR, count: int) -> _IR:
+    array = context.make_array(kinds[0])(context, builder, values[0])
+    index = [
+        context.cast(builder, value, kind, types.intp)
+        for value, kind in zip(values[1:], kinds[1:], strict=False)
+    ]
+    index.append(context.get_constant(types.intp, 0))
+    pointer = cgutils.get_item_pointer(context, builder, kinds[0], array, index)
+    vector = ir.VectorType(context.get_value_type(kinds[0].dtype), count)
+    return builder.bitcast(pointer, vector.as_pointer())
+
+
+def _splat(builder: _IR, value: _IR, count: int) -> _IR:
+    vector = ir.Constant(ir.VectorType(value.type, count), ir.Undefined)
+    vector = builder.insert_element(vector, value, _INDEX(0))
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INDEX, count), None))
+
+
+def _like(context: _IR, builder: _IR, value: _IR, kind: _IR, lanes: Lanes) -> _IR:
+    """A vector as it is, or a scalar in every lane."""
+    if isinstance(kind, Lanes):
+        return value
+    return _splat(builder, context.cast(builder, value, kind, lanes.dtype), lanes.count)
+
+
+def _bits(builder: _IR, flags: _IR) -> _IR:
+    bits = builder.bitcast(flags, ir.IntType(flags.type.count))
+    return builder.zext(bits, _MASK) if flags.type.count < 64 else bits
+
+
+def _call(builder: _IR, name: str, *values: _IR) -> _IR:
+    vector = values[0].type
+    name += f".v{vector.count}f{64 if vector.element == ir.DoubleType() else 32}"
+    signature = ir.FunctionType(vector, [vector] * len(values))
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
+
+
+def _lanewise(emit: Callable[..., _IR]) -> _IR:
+    def generate(context: _IR, builder: _IR, kinds: _IR, *values: _IR) -> _IR:
+        pairs = zip(values, kinds, strict=True)
+        return emit(builder, *(_like(context, builder, *pair, kinds[0]) for pair in pairs))
+
+    return generate
+
+
+def _pick(builder: _IR, comparison: str, a: _IR, b: _IR) -> _IR:
+    return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+
+
+_same = _operation(lambda first, *_: first)
+_mask = _operation(lambda *_: types.uint64)
+add = _same(_lanewise(lambda b, x, y: b.fadd(x, y)))
+minus = _same(_lanewise(lambda b, x, y: b.fsub(x, y)))
+times = _same(_lanewise(lambda b, x, y: b.fmul(x, y)))
+larger = _same(_lanewise(lambda b, x, y: _pick(b, ">", x, y)))
+smaller = _same(_lanewise(lambda b, x, y: _pick(b, "<", x, y)))
+absolute = _same(_lanewise(lambda b, x: _call(b, "llvm.fabs", x)))
+add_square = _same(_lanewise(lambda b, total, x: _call(b, "llvm.fmuladd", x, x, total)))
+at_most = _mask(_lanewise(lambda b, x, y: _bits(b, b.fcmp_ordered("<=", x, y))))
+below = _mask(_lanewise(lambda b, x, y: _bits(b, b.fcmp_ordered("<", x, y))))
+
+
+@_operation(lambda array: Lanes(array.dtype))
+def zeros(context: _IR, builder: _IR, kinds: _IR, _: _IR) -> _IR:
+    """zeros(array): a vector of the array's type."""
+    return ir.Constant(context.get_value_type(Lanes(kinds[0].dtype)), None)
+
+
+@_operation(lambda array, *_: Lanes(array.dtype))
+def load(context: _IR, builder: _IR, kinds: _IR, *values: _IR) -> _IR:
+    """load(array, *index): array[*index, :]."""
+    count = Lanes(kinds[0].dtype).count
+    return builder.load(_address(context, builder, kinds, values, count), align=4)
+
+
+@_operation(lambda *_: types.none)
+def store(context: _IR, builder: _IR, kinds: _IR, vector: _IR, *values: _IR) -> _IR:
+    """store(vector, array, *index): array[*index, :] = vector."""
+    builder.store(vector, _address(context, builder, kinds[1:], values, kinds[0].count), align=4)
+    return context.get_dummy_value()
+
+
+def _tags(comparison: str) -> _IR:
+    """f(vector, value, tags, *index): the lanes where tags[*index, :] compares so with value."""
+
+    def compare(context: _IR, builder: _IR, kinds: _IR, _: _IR, value: _IR, *values: _IR) -> _IR:
+        count = kinds[0].count
+        tags = builder.load(_address(context, builder, kinds[2:], values, count), align=4)
+        value = _splat(builder, context.cast(builder, value, kinds[1], types.int32), count)
+        return _bits(builder, builder.icmp_signed(comparison, tags, value))
+
+    return _mask(compare)
+
+
+tags_below, tags_above = _tags("<"), _tags(">")
+
+
+@_operation(lambda vector, _: vector.dtype)
+def least(context: _IR, builder: _IR, kinds: _IR, vector: _IR, mask: _IR) -> _IR:
+    """least(vector, mask): the least value in those lanes; infinity if there are none."""
+    count = kinds[0].count
+    bits = builder.trunc(mask, ir.IntType(count)) if count < 64 else mask
+    flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), count))
+    vector = builder.select(flags, vector, _splat(builder, vector.type.element(1e999), count))
+    while count > 1:
+        count //= 2
+        halves = (ir.VectorType(_INDEX, count)(list(range(at, at + count))) for at in (0, count))
+        vector = _pick(builder, "<", *(builder.shuffle_vector(vector, vector, h) for h in halves))
+    return builder.extract_element(vector, _INDEX(0))
+
+
+@_operation(lambda _: types.int64)
+def first(context: _IR, builder: _IR, kinds: _IR, mask: _IR) -> _IR:
+    """first(mask): its lowest lane."""
+    return builder.cttz(mask, ir.IntType(1)(0))
+
+
+@_operation(lambda _: types.int64)
+def last(context: _IR, builder: _IR, kinds: _IR, mask: _IR) -> _IR:
+    """last(mask): its highest lane."""
+    return builder.sub(_MASK(63), builder.ctlz(mask, ir.IntType(1)(0)))
+
+
+@_mask
+def without(context: _IR, builder: _IR, kinds: _IR, mask: _IR, lane: _IR) -> _IR:
+    """without(mask, lane)."""
+    bit = builder.shl(_MASK(1), context.cast(builder, lane, kinds[1], types.uint64))
+    return builder.and_(mask, builder.not_(bit))
+
+
+@_operation(lambda *_: types.float64)
+def fused(context: _IR, builder: _IR, kinds: _IR, a: _IR, b: _IR, c: _IR) -> _IR:
+    """fused(a, b, c): a·b + c for scalars, rounded once."""
+    return builder.fma(a, b, c)
+
+
+@_operation(lambda *_: types.none)
+def prefetch(context: _IR, builder: _IR, kinds: _IR, array: _IR, index: _IR) -> _IR:
+    """prefetch(array, index): start loading array.flat[index] into the cache."""
+    data = context.make_array(kinds[0])(context, builder, array).data
+    address = builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t)
+    signature = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(function, [address, _INDEX(0), _INDEX(3), _INDEX(1)])
+    return context.get_dummy_value()

@@ -1,0 +1,1 @@
+"""What every room builds on: points, labels, parameters, errors, limits and whole-file writes."""

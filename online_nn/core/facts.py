@@ -1,0 +1,78 @@
+"""What the theorems read off a learner, and what they conclude."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Literal
+
+from attrs import frozen
+
+Status = Literal["consistent", "inconsistent", "unknown"]
+
+
+@frozen
+class Verdict:
+    status: Status
+    theorem: str | None
+    """The name of the result that decides it."""
+    reason: str
+    missing: tuple[str, ...] = ()
+    """The assumptions that a proof of consistency would need, and that fail or are not declared."""
+
+    def __str__(self) -> str:
+        by = f", by {self.theorem}" if self.theorem else ""
+        missing = f" Missing: {'; '.join(self.missing)}." if self.missing else ""
+        return f"{self.status}{by}. {self.reason}{missing}"
+
+
+@frozen
+class Prediction:
+    """A closed form, which a summary sets beside what the run measured."""
+
+    quantity: str
+    """`mistakes`, `per_log`, `excess_exponent`, or a statistic's name with or without `late_`."""
+    value: float
+    kind: Literal[
+        "exact",
+        "on average",
+        "asymptotic",
+        "at least",
+        "at most",
+        "asymptotic bound",
+        "mean at most",
+        "if i.i.d.",
+    ]
+    formula: str
+
+
+@frozen(kw_only=True)
+class LearnerFacts:
+    """What is known of a learner. The defaults claim nothing."""
+
+    task: str | None = None
+    rule: Literal["k-NN", "capped", "threshold ERM"] | None = None
+    k: int | str | None = None
+    """A number, or the name of a schedule."""
+    k_exponent: Fraction | None = None
+    """The a of a schedule k = n^a, and 0 for k = ln n. Either way k → ∞ and k/n → 0."""
+    k_at: Callable[[int], int] = lambda round: 1
+    uniform_votes: bool = True
+    equal_costs: bool = True
+    memory: str | None = None
+    """What it keeps, in words, if that is not every row."""
+    capacity: int | None = None
+    """The most rows that it ever holds."""
+    keeps: Literal["all", "latest", "sample", "mistakes"] | None = "all"
+    guarantee: str | None = None
+
+    @property
+    def nearest_neighbor_rule(self) -> bool:
+        """Whether it is 1-NN with full memory, which is what the theorems are about."""
+        plain = self.rule == "k-NN" and self.task == "classification" and self.equal_costs
+        return plain and self.k == 1 and self.keeps == "all"
+
+    @property
+    def forgets(self) -> bool:
+        """Whether a run can go on without a record of every row."""
+        return self.memory is not None

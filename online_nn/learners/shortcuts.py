@@ -1,0 +1,142 @@
+"""k-NN's shortcuts for blocks and tapes. They share its search and its vote."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from online_nn.compiled import every, spread
+from online_nn.core.labels import Codebook
+from online_nn.core.points import Floats, Ints
+from online_nn.learners.base import Answers
+from online_nn.learners.memory import Expiries
+from online_nn.learners.neighborhood import Neighborhood
+from online_nn.learners.vote import NO_LENGTHS, Vote
+from online_nn.neighbors.index import Index
+
+_NEIGHBORS_A_BLOCK = 2**24
+_LARGE_K, _SHORT_BLOCK = 32, 2048
+_BOUNDED_BLOCK = 2**17
+"""A memory that forgets takes blocks of this size, so that it holds little more than its rows."""
+_MOST_CELLS = 2**17
+_ROWS_A_TASK = 2**18
+
+
+class KNNShortcuts:
+    def __init__(self, rows: Neighborhood, index: Index, vote: Vote, codes: Codebook) -> None:
+        self._rows, self._index, self._vote, self._codes = rows, index, vote, codes
+        self._only_mistakes = rows.memory.keeps == "mistakes"
+        self._witness: Ints = np.empty(0, np.int32)
+
+    def share(self, points: Floats, labels: Floats) -> None:
+        if self._rows.memory.keeps == "all" and not self._rows.store.size:
+            self._rows.store.use(points, labels, np.empty(len(labels), np.int32))
+
+    def block_size(self, rows: int, delay: int) -> int:
+        if self._only_mistakes and (delay or self._index.mixed):
+            return 0
+        k = self._rows.most(self._vote.ks_in(rows, 1), rows)
+        most = max(_NEIGHBORS_A_BLOCK, 2 * rows) // (k + len(self._vote.ks))
+        if k > _LARGE_K:
+            # Rebuilding is then cheap beside the search, and a short block has few rows that a
+            # query must skip. A schedule also asks for little more than it needs.
+            most = min(most, max(self._rows.store.rounds // 4, _SHORT_BLOCK))
+        if self._rows.memory.keeps != "all":
+            most = min(most, max(_BOUNDED_BLOCK, 4 * self._rows.size))
+        return max(most, delay, 1)
+
+    def play_block(self, x: Floats, codes: Floats, delay: int) -> Answers:
+        if self._only_mistakes:
+            return self.play_tape(x, codes, codes, np.arange(1, len(x) + 1), None)
+        self._vote.check(codes, self._codes)
+        store, start, count = self._rows.store, self._rows.store.rounds, len(x)
+        ks = self._vote.ks_in(start - delay, count if self._vote.needed else 1)
+        k = self._rows.most(ks, start + count)
+        slots = self._index.sweep(x, codes, self._rows.planned(count), k, delay)
+        answers = Answers(self.decide(x, slots, ks, start - delay, 1), store.rows(slots[:, 0]))
+        self._index.take_back(min(delay, count))
+        return answers
+
+    def decide(self, x: Floats, slots: Ints, ks: Ints, round: int, tick: int) -> Floats:
+        """The outcome for each point, given the slots of its neighbors."""
+        labels = self._rows.store.payload
+        if self._vote.needed:
+            lengths = self._lengths(x, slots) if self._vote.weighted else NO_LENGTHS
+            return self._vote.count(labels, slots, lengths, ks, round, tick)
+        outcome = np.empty(slots.shape)
+        spread(
+            lambda a, b: labels.take(slots[a:b], out=outcome[a:b], mode="wrap"),
+            every(_ROWS_A_TASK, len(x)),
+        )
+        return outcome
+
+    def _lengths(self, x: Floats, slots: Ints) -> Floats:
+        index = self._index
+        lengths = index.lengths(x, slots)
+        if index.mixed:
+            deep = [index.store.slot(row) for row in index.mixed.deep.points]
+            for i in np.flatnonzero(np.isin(slots, deep).any(axis=1)).tolist():
+                found = slots[i][slots[i] >= 0]
+                lengths[i, : len(found)] = index.proportions(tuple(x[i].tolist()), found)
+        return lengths
+
+    @property
+    def takes_tapes(self) -> bool:
+        return not self._index.mixed
+
+    def play_tape(
+        self, candidates: Floats, truth: Floats, revealed: Floats, ends: Ints, margin: Floats | None
+    ) -> Answers:
+        from online_nn.learners.ballot import new_ballot
+        from online_nn.learners.tape import ROUND, Grid, Reel, play_tape
+        from online_nn.neighbors.pages import new_scratch
+
+        index, store, vote, count = self._index, self._rows.store, self._vote, len(ends)
+        vote.check(revealed, self._codes)
+        index.tidy()
+        first, start, planned = store.size, store.rounds, self._rows.planned(count)
+        tree = index.tree(first)
+        index.whole = False
+        ks = np.minimum(vote.ks_in(start, count), min(start + count, self._rows.capacity))
+        k = self._rows.most(ks, start + count)
+        store.add(candidates[:count], revealed[:count], planned)  # The kernel fills these slots.
+        store.mortal |= self._only_mistakes
+        reel = Reel(
+            candidates=candidates,
+            truth=truth,
+            revealed=revealed,
+            ends=ends,
+            ks=ks,
+            votes=vote.needed,
+            only_mistakes=self._only_mistakes,
+            cursor=np.zeros(2, np.int64),
+            chosen=np.empty(count, np.int64),
+            neighbor=np.empty(count, np.int32),
+            outcome=np.empty((count, ks.shape[1] + 2)),
+        )
+        grid = Grid(*self._grid(margin, count), index.metric.factors)
+        work, ballot = new_scratch(index.metric.dim, k), new_ballot(k)
+        while reel.cursor[ROUND] < count:
+            memory = tree.pages, store.x, store.payload, store.expires, tree.rulers[0], tree.site
+            if not play_tape(*memory, work, vote.rule, ballot, reel, grid, first, store.dropped):
+                # The tree must not see the slots that are still to be filled.
+                store.size = first + int(reel.cursor[ROUND])
+                tree.rebuild(store.size)
+        store.size = first + count
+        if self._only_mistakes and self._rows.listener:
+            not_kept = start + np.flatnonzero(store.expires[first : store.size] == 0)
+            self._rows.listener(Expiries(not_kept, not_kept + 1))
+        outcome = reel.outcome[:, : len(vote.columns)]
+        return Answers(outcome, store.rows(reel.neighbor), reel.chosen)
+
+    def _grid(self, margin: Floats | None, count: int) -> tuple[Floats, Ints, int]:
+        """The margins in the metric's terms, and about a cell for each row that is held."""
+        metric = self._index.metric
+        rows = min(self._rows.store.size, self._rows.capacity + count, _MOST_CELLS)
+        side = 2 ** int(math.log2(rows) / metric.dim)
+        if margin is None or self._vote.needed:
+            return np.empty(0), self._witness, side
+        if len(self._witness) != side**metric.dim:
+            self._witness = np.full(side**metric.dim, -1, np.int32)
+        return (margin - 1e-9) * metric.least_stretch, self._witness, side

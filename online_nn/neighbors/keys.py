@@ -1,0 +1,53 @@
+"""All that the kernels know of each norm. A norm with a `kernel` has a branch in each function."""
+
+import math
+
+from online_nn.compiled import helper, inlined, lanes
+from online_nn.compiled.lanes import Vector
+from online_nn.core.points import Floats, Ints
+from online_nn.neighbors.exact import compare_largest, compare_sums
+from online_nn.neighbors.norms import CHEBYSHEV, EUCLIDEAN, MANHATTAN
+
+
+@inlined
+def fold_vector(norm: int, keys: Vector, gaps: Vector) -> Vector:
+    """Take one more coordinate's gaps into a vector of keys."""
+    if norm == EUCLIDEAN:
+        return lanes.add_square(keys, gaps)
+    if norm == MANHATTAN:
+        return lanes.add(keys, lanes.absolute(gaps))
+    if norm == CHEBYSHEV:
+        return lanes.larger(keys, lanes.absolute(gaps))
+    return lanes.times(keys, math.nan)
+
+
+@inlined
+def fold(norm: int, key: float, gap: float) -> float:
+    """The same for one key."""
+    if norm == EUCLIDEAN:
+        return key + gap * gap
+    if norm == MANHATTAN:
+        return key + abs(gap)
+    if norm == CHEBYSHEV:
+        return max(key, abs(gap))
+    return math.nan
+
+
+@inlined
+def root(norm: int, key: float) -> float:
+    """The length that a key stands for."""
+    if norm == EUCLIDEAN:
+        return math.sqrt(key)
+    if norm == MANHATTAN or norm == CHEBYSHEV:  # noqa: SIM109
+        return key
+    return math.nan
+
+
+@helper
+def compare(a: Floats, b: Floats, q: Floats, norm: int, weights: Floats, digits: Ints) -> int:
+    """The exact sign of ρ(a, q) - ρ(b, q). `digits` is `DIGITS` zeros, and is left so."""
+    if norm == EUCLIDEAN or norm == MANHATTAN:  # noqa: SIM109
+        return compare_sums(a, b, q, norm == EUCLIDEAN, weights, digits)
+    if norm == CHEBYSHEV:
+        return compare_largest(a, b, q, weights, digits)
+    return 0

@@ -1,0 +1,56 @@
+"""The processes, from the mildest class of the hierarchy to the harshest."""
+
+from online_nn.core.description import named
+from online_nn.processes.arbitrary import Adversary, Bursts, Points, WorstCase
+from online_nn.processes.base import Process
+from online_nn.processes.c1 import RandomWidth
+from online_nn.processes.ergodically_dominated import (
+    Blanchard,
+    Budgeted,
+    NoiseSorter,
+    Rotation,
+    Sticky,
+)
+from online_nn.processes.iid import IID
+from online_nn.processes.setting import Domination
+from online_nn.processes.smoothed import RandomWalk, Smoothed
+from online_nn.processes.uniformly_dominated import UniformlyDominated
+
+KINDS = named(
+    {
+        "iid": IID,
+        "smoothed": Smoothed,
+        "random-walk": RandomWalk,
+        "uniformly-dominated": UniformlyDominated,
+        "budgeted": Budgeted,
+        "rotation": Rotation,
+        "sticky": Sticky,
+        "blanchard": Blanchard,
+        "noise-sorter": NoiseSorter,
+        "random-width": RandomWidth,
+        "adversary": Adversary,
+        "bursts": Bursts,
+        "worst-case": WorstCase,
+        "points": Points,
+    }
+)
+
+__all__ = [
+    "IID",
+    "KINDS",
+    "Adversary",
+    "Blanchard",
+    "Budgeted",
+    "Bursts",
+    "Domination",
+    "NoiseSorter",
+    "Points",
+    "Process",
+    "RandomWalk",
+    "RandomWidth",
+    "Rotation",
+    "Smoothed",
+    "Sticky",
+    "UniformlyDominated",
+    "WorstCase",
+]

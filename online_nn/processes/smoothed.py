@@ -1,0 +1,71 @@
+"""Smoothed processes: given the past, a set of measure δ is hit with chance at most δ/σ."""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from online_nn.core.errors import InputError
+from online_nn.core.parameters import parameter, parametrized, within
+from online_nn.core.points import Floats, Ints
+from online_nn.processes.base import Process, Rng, cube
+from online_nn.processes.past import Past
+from online_nn.processes.patience import Patient
+from online_nn.processes.setting import Domination
+
+MOST_TRIES = 10**6
+
+
+@parametrized
+class Smoothed(Patient):
+    """The adversary with 1/σ tries a round; on average, if that is not whole. ε(δ) = δ/σ."""
+
+    domination = Domination.SMOOTHED
+
+    sigma: Fraction = parameter(0.1, within("(0, 1]"), "σ; at 1 the process is i.i.d.")
+
+    @property
+    def from_nu(self) -> bool:
+        return type(self) is Smoothed and self.sigma == 1
+
+    def rate(self, delta: float, dim: int = 1) -> float:
+        return float(min(Fraction(delta) / self.sigma, Fraction(1)))
+
+    def patience(self, rng: Rng, count: int) -> Ints:
+        tries, extra = divmod(1 / self.sigma, 1)
+        if tries > MOST_TRIES:
+            raise InputError(
+                f"sigma must be at least {1 / MOST_TRIES:g} here, as every try is drawn."
+            )
+        return tries + (rng.random(count) < float(extra)) if extra else np.full(count, tries)
+
+    def chance(self, log_mass: float) -> float:
+        if log_mass >= 0:
+            return 1.0
+        tries, extra = divmod(self.sigma.denominator, self.sigma.numerator)
+        # 1 - (1 - ν(E))^tries, where ν(E) may underflow and tries may overflow.
+        log_miss = math.log(-math.log1p(-math.exp(log_mass))) if log_mass > -30 else log_mass
+        hit = -math.expm1(-math.exp(min(math.log(tries) + log_miss, 10)))
+        return hit + (1 - hit) * (extra / self.sigma.numerator) * math.exp(log_mass)
+
+
+@parametrized
+class RandomWalk(Process):
+    """Uniform steps in ±step along each axis, wrapped. ε(δ) = δ/(2·step)^d."""
+
+    domination = Domination.SMOOTHED
+    lookback = 0
+
+    step: Fraction = parameter(0.1, within("(0, 0.5]"), "The largest step.")
+
+    def rate(self, delta: float, dim: int = 1) -> float:
+        return float(min(Fraction(delta) / (2 * self.step) ** dim, Fraction(1)))
+
+    def draw(self, past: Past, rng: Rng, limit: int) -> Floats:
+        space, step = cube(self, past), float(self.step)
+        start = past.state["at"] if past.round else rng.random(space.dim)
+        x = (start + rng.uniform(-step, step, (limit, space.dim)).cumsum(axis=0)) % 1
+        past.state["at"] = x[-1].copy()
+        return space.place(x)

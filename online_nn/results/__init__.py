@@ -1,0 +1,1 @@
+"""Statistics, the summary and its wording, and saved runs."""

@@ -1,0 +1,145 @@
+"""What a learner on a recorded stream has to beat, and how it does class by class."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from online_nn.core.labels import Codebook
+from online_nn.core.points import Array, Floats, Ints, joined
+from online_nn.results.shapes import Baseline, Class
+from online_nn.simulation.chunk import Chunk
+from online_nn.theory.batch_means import level
+from online_nn.theory.series import Series
+
+NAMES = {
+    "last_label": "repeating the last label",
+    "majority": "the majority so far",
+    "mean": "the mean so far",
+}
+
+
+def _numbered(codes: Floats) -> tuple[list[float], Ints]:
+    classes = np.unique(codes)
+    return classes.tolist(), np.searchsorted(classes, codes)
+
+
+class Baselines:
+    """Give it the chunks of a trial in order. The baselines wait for labels as the learner does."""
+
+    def __init__(self) -> None:
+        self._book = Codebook()
+        self._counts: Counter[float] = Counter()
+        self._most, self._sum = 0, 0.0
+        self._withheld: dict[str, Array] = {}
+        """Each baseline's latest guesses, which are for the first rows of the next chunk."""
+        self._leads: dict[str, Series] = defaultdict(Series)
+        self._losses: dict[str, float] = defaultdict(float)
+        self._costs: dict[str, float] = defaultdict(float)
+        self._regression, self._steps = False, 0
+
+    def _majority(self, labels: Array) -> Array:
+        """The commonest label up to each row. A tie keeps the earlier leader."""
+        classes, ids = _numbered(self._book.encode_all(labels))
+        order = np.argsort(ids.astype(np.min_scalar_type(len(classes))), kind="stable")
+        sizes, before = np.bincount(ids), [self._counts[code] for code in classes]
+        count = np.empty(len(ids), np.int64)
+        count[order] = np.arange(1, len(ids) + 1) + np.repeat(
+            before + sizes - sizes.cumsum(), sizes
+        )
+        most = np.maximum(np.maximum.accumulate(count), self._most)
+        takes_lead = np.diff(most, prepend=self._most) > 0
+        self._counts.update(dict(zip(classes, sizes.tolist(), strict=True)))
+        self._most = int(most[-1])
+        leaders = joined([self._withheld.get("majority", labels)[-1:], labels])
+        return leaders[np.maximum.accumulate(np.arange(1, len(ids) + 1) * takes_lead)]
+
+    def _mean(self, labels: Array, start: int) -> Floats:
+        sums = np.append(self._sum, labels).cumsum()[1:]
+        self._sum = sums[-1]
+        means: Floats = sums / np.arange(start + 1, start + len(labels) + 1)
+        return means
+
+    def predictions(self, chunk: Chunk) -> dict[str, Array]:
+        """Each baseline's prediction for every row of the next chunk."""
+        label, lag = chunk.label, chunk.delay + 1
+        if chunk.task == "regression":
+            known = {"last_label": label, "mean": self._mean(label, chunk.start)}
+        else:
+            known = {"last_label": label, "majority": self._majority(label)}
+        for name, guesses in known.items():
+            shifted = joined([self._withheld.get(name, label[:lag]), guesses])
+            self._withheld[name] = shifted[-lag:].copy()
+            known[name] = joined([label[: chunk.first], shifted[chunk.first : len(label)]])
+        return known
+
+    def add(self, chunk: Chunk) -> None:
+        self._regression, self._steps = chunk.task == "regression", self._steps + chunk.steps
+        guesses, scored = self.predictions(chunk), slice(chunk.first, None)
+        own = chunk.loss[scored].astype(float if self._regression else np.int8)
+        for name, guess in guesses.items():
+            loss = chunk.loss_of(guess)[scored]
+            self._losses[name] += float(loss.sum())
+            self._leads[name].add(loss - own)
+        if getattr(chunk.learner, "costs", None):
+            for name, guess in ({"learner": chunk.prediction} | guesses).items():
+                self._costs[name] += float(costs_of(chunk, guess)[scored].sum())
+
+    def scores(self) -> dict[str, Baseline]:
+        """Mistakes and their rate, or the mean squared error; and the learner's `lead` a round."""
+        scores = {}
+        for name, loss in self._losses.items():
+            mean, lead = loss / self._steps, level(self._leads[name])
+            scores[name] = (
+                Baseline(squared_error=mean)
+                if self._regression
+                else Baseline(mistakes=int(loss), mistake_rate=mean)
+            )
+            ends = list(lead.interval) if lead.interval else None
+            scores[name]["lead"] = {"mean": lead.mean, "interval": ends}
+        return scores
+
+    def mean_costs(self) -> dict[str, float]:
+        """The learner's mean cost a round, and each baseline's, if it has costs."""
+        return {name: cost / self._steps for name, cost in self._costs.items()}
+
+
+def costs_of(chunk: Chunk, prediction: Array) -> Floats:
+    """Each row's loss: by the learner's cost matrix if it has one, and else `loss_of`."""
+    if not (costs := getattr(chunk.learner, "costs", None)):
+        return chunk.loss_of(prediction).astype(float)
+    book = Codebook()
+    listed = np.array([book.encode(label) for label in chunk.learner.classes or range(len(costs))])
+    order = listed.argsort()
+    came, said = (
+        order[np.searchsorted(listed[order], book.encode_all(a))] for a in (chunk.label, prediction)
+    )
+    return np.array(costs, float)[came, said]
+
+
+class Classes:
+    def __init__(self) -> None:
+        self._book = Codebook()
+        self._counts: dict[float, Ints] = defaultdict(lambda: np.zeros(3, np.int64))
+        """By code: the rounds in which it came, was rightly said, and was wrongly said."""
+
+    def add(self, chunk: Chunk) -> None:
+        encode, scored = self._book.encode_all, slice(chunk.first, None)
+        came, wrong = encode(chunk.label[scored]), chunk.mistake[scored]
+        classes, ids = _numbered(np.append(came, encode(chunk.prediction[scored][wrong])))
+        label, guess = ids[: chunk.steps], ids[chunk.steps :]
+        counts = [np.bincount(a, minlength=len(classes)) for a in (label, label[~wrong], guess)]
+        for code, row in zip(classes, np.transpose(counts), strict=True):
+            self._counts[code] += row
+
+    def scores(self) -> list[Class]:
+        """Each label's rounds, recall and precision, commonest first. None stands for 0/0."""
+        rows = []
+        for code in sorted(self._counts):
+            rounds, right, wrong = self._counts[code].tolist()
+            recall = right / rounds if rounds else None
+            precision = right / (right + wrong) if right + wrong else None
+            label = self._book.decode(code)
+            rows.append(Class(label=label, rounds=rounds, recall=recall, precision=precision))
+        return sorted(rows, key=lambda row: -row["rounds"])

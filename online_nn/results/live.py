@@ -1,0 +1,32 @@
+"""A line of JSON for each row, as soon as it is scored."""
+
+from __future__ import annotations
+
+import json
+from typing import TextIO
+
+from online_nn.simulation.sheet import Sheet
+
+
+class Live:
+    """A `Watch`. A row that is not scored has no prediction, and is no mistake."""
+
+    def __init__(self, out: TextIO) -> None:
+        self._out, self._row = out, 0
+
+    def __call__(self, sheet: Sheet) -> None:
+        rows, decode, lines = range(self._row, sheet.scored), sheet.codes.decode, []
+        places = sheet.places(rows.start, len(rows))
+        pairs = zip(sheet.prediction[places].tolist(), sheet.label[places].tolist(), strict=True)
+        for row, (said, label) in zip(rows, pairs, strict=True):
+            scored = row >= sheet.heading.first
+            answer = {
+                "row": row,
+                "prediction": decode(said) if scored else None,
+                "label": decode(label),
+                "mistake": scored and said != label,
+            }
+            lines.append(json.dumps(answer) + "\n")
+        self._row = rows.stop
+        self._out.write("".join(lines))
+        self._out.flush()

@@ -1,0 +1,236 @@
+"""A summary in words, for the terminal, the report and notebooks alike."""
+
+from __future__ import annotations
+
+import math
+import shutil
+import textwrap
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from online_nn.catalog.kinds import PARTS
+from online_nn.catalog.scenario import SHIPPED
+from online_nn.core.description import phrase
+from online_nn.core.text import counted, percent
+from online_nn.results.shapes import Baseline, Class, Fit, Interval, Predicted, Summary
+from online_nn.results.statistics import EXCESS_RISK, RATE, SQUARED_ERROR
+
+Rows = list[tuple[str, str]]
+Show = Callable[[float], str]
+_KINDS = {
+    "exact": "exactly {}",
+    "on average": "{} on average",
+    "asymptotic": "{} for large N",
+    "at least": "at least {}",
+    "asymptotic bound": "{} at most, for large N",
+    "at most": "at most {}",
+    "mean at most": "at most {} on average",
+    "if i.i.d.": "{} for large N, if the points were i.i.d.",
+}
+_BASELINES = {
+    "last_label": "repeat the last label",
+    "majority": "majority so far",
+    "mean": "mean so far",
+}
+
+
+_MOST_CLASSES = 10
+_FOUR_DIGITS = "{:.4g}".format
+
+
+def setting_rows(summary: Summary) -> Rows:
+    table = summary["scenario"]
+    rows = [(key.capitalize(), phrase(table[key])) for key in PARTS if key in table]
+    if data := table.get("data"):
+        names, file = summary["features"], Path(data["file"].removeprefix(SHIPPED)).name
+        features = ", ".join(names[:8]) + (f", … ({len(names)} in all)" if names[8:] else "")
+        timing = "".join(f", {key} {data[key]}" for key in ("horizon", "delay") if data[key])
+        timing += f", scaled on the first {data['warmup']:,} rows" * (data["scale"] != "none")
+        rows.insert(
+            0,
+            ("Data", f"{file}: {summary['label']} from {features}{timing}"),
+        )
+    if summary.get("skipped"):
+        rows.insert(1, ("Skipped", f"{summary['skipped']:,} incomplete rows"))
+    trials = f" × {summary['trials']:,} trials" * (summary["trials"] > 1)
+    return [*rows, ("Rounds", f"{summary['steps']:,}{trials}, seed {summary['seed']}")]
+
+
+def result_rows(summary: Summary) -> Rows:
+    return [*_losses(summary), *_details(summary), *summary.get("notes", {}).items()]
+
+
+def _mean(mean: float, late: float, ends: Interval, show: Show, least: float = 0) -> str:
+    doubt = _between(ends, show, least, 1 if show is percent else math.inf)
+    return f"{show(mean)}; {show(late)} in the second half{doubt}"
+
+
+def _losses(s: Summary) -> Iterator[tuple[str, str]]:
+    ends = s["intervals"]
+    show: Show = _FOUR_DIGITS if "squared_error" in s else percent
+    if s["partial"]:
+        played = counted(s["finished_rounds"][-1], "round")
+        yield "Partial", f"interrupted after {played} of trial {s['trials']:,}"
+    if "squared_error" in s:
+        means = s["squared_error"], s["late_squared_error"]
+        yield SQUARED_ERROR.title, _mean(*means, ends["late_squared_error"], show)
+    else:
+        count = f"{s['mean_mistakes']:,.0f}"
+        if doubt := _between(s["interval"], "{:,.2f}".format):
+            count = f"{s['mean_mistakes']:,.2f} on average{doubt}"
+        yield "Mistakes", f"{count} in {counted(s['steps'], 'round')}"
+        yield RATE.title, _mean(s["mistake_rate"], s["late_rate"], ends["late_rate"], show)
+        width = len(f"{s['steps']:,}")
+        rates = (f"{int(n):>{width},}  {percent(rate)}" for n, rate in s["rates"].items())
+        yield "Rate by round", "\n".join(rates)
+    if "excess_risk" in s:
+        means = s["excess_risk"], s["late_excess_risk"]
+        yield EXCESS_RISK.title, _mean(*means, ends["late_excess_risk"], show)
+    for name, own in s.get("statistics", {}).items():
+        yield name, _mean(own["mean"], own["late"], own["interval"], _FOUR_DIGITS, -math.inf)
+    if "by_k" in s:
+        yield "By k", "\n".join(f"k = {k}: {show(loss)}" for k, loss in s["by_k"].items())
+
+
+def _details(s: Summary) -> Iterator[tuple[str, str]]:
+    if "gave_up" in s:
+        rounds = counted(s["gave_up"], "round")
+        yield "Gave up", f"in {rounds} no mistake was found, and the point came from ν"
+    if "baselines" in s:
+        yield "Baselines", "\n".join(_baseline(*entry) for entry in s["baselines"].items())
+    if classes := s.get("classes"):
+        lines = list(map(_class, classes[:_MOST_CLASSES]))
+        if len(classes) > _MOST_CLASSES:
+            lines.append(f"… and {len(classes) - _MOST_CLASSES:,} more")
+        yield "Classes", "\n".join(lines)
+    if s["most_hit"]:
+        cells = ", ".join(f"row {cell['row']:,} ({cell['hits']:,})" for cell in s["most_hit"])
+        yield "Most-hit cells", f"{cells} in trial 1" if s["trials"] > 1 else cells
+    if s.get("memory", s["steps"]) < s["steps"] - 1:
+        yield "Memory", f"{counted(s['memory'], 'row')} at the end"
+
+
+def _class(entry: Class) -> str:
+    return (
+        f"{entry['label']}: {counted(entry['rounds'], 'round')}, "
+        f"recall {percent(entry['recall'])}, precision {percent(entry['precision'])}"
+    )
+
+
+def _baseline(name: str, scores: Baseline) -> str:
+    if "squared_error" in scores:
+        text = f"{scores['squared_error']:.4g}"
+    else:
+        text = f"{counted(scores['mistakes'], 'mistake')}, {percent(scores['mistake_rate'])}"
+    if ends := scores["lead"]["interval"] if "lead" in scores else None:
+        worse, better = ends[0] > 0, ends[1] < 0
+        outcome = "loses to" if worse else "beats" if better else "cannot be told from"
+        text += f" ({outcome} the learner)"
+    return f"{_BASELINES[name]}: {text}"
+
+
+def theory_rows(summary: Summary) -> Rows:
+    """What the theorems say, and then what the run measured of it."""
+    s, rows = summary, Rows()
+    by = f", by {s['theorem']}" if s["theorem"] else ""
+    rows.append(("Verdict", f"{s['verdict']}{by}. {s['reason']}"))
+    if s["missing"]:
+        rows.append(("Missing", "\n".join(s["missing"])))
+    if s["predicted"]:
+        rows.append(("Predicted", "\n".join(map(_prediction, s["predicted"]))))
+    if (fit := s["growth"]) and s["steps"]:
+        rows.append(("Growth", _growth(fit, s, "mistakes")))
+    if "excess_growth" in s and s["steps"]:
+        rows.append(("Excess growth", _growth(s["excess_growth"], s, "excess")))
+    if (tails := [tail or 0 for tail in s["tail_supremum"] or ()]) and s["steps"]:
+        each = ", ".join(map(percent, tails))
+        if len(tails) > 5:
+            each = f"{percent(min(tails))} to {percent(max(tails))}"
+        each += " by trial" * (len(tails) > 1)
+        text = f"{each}: the highest rate from round {s['tail_from']:,} on"
+        rows.append(("Tail supremum", text))
+    return rows
+
+
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 2) + 0:g}"
+
+
+def _between(ends: list[float] | None, show: Show, least: float = 0, most: float = math.inf) -> str:
+    """An interval over trials, cut to the values that the quantity can take."""
+    return (
+        f" (95% interval {show(max(ends[0], least))} to {show(min(ends[1], most))})" if ends else ""
+    )
+
+
+def _prediction(known: Predicted) -> str:
+    forms: dict[str, tuple[Show, str]] = {
+        "mistakes": (_amount, "{} mistakes"),
+        "per_log": (_amount, "{} mistakes per unit of ln N"),
+        "late_rate": (percent, "a late rate of {}"),
+        "late_squared_error": ("{:.4g}".format, "a late squared error of {}"),
+        "excess_exponent": (lambda a: f"N^{a:.2f}", "a total excess of order {}"),
+    }
+    other = _FOUR_DIGITS, "a mean of {} for " + known["quantity"].replace("{", "").replace("}", "")
+    show, form = forms.get(known["quantity"], other)
+    claim = (
+        _KINDS[known["kind"]].format(form.format(show(known["value"]))) + f" ({known['formula']})"
+    )
+    if known["measured"] is None:
+        return claim
+    least = 0 if known["quantity"] in forms.keys() - {"excess_exponent"} else -math.inf
+    ends = _between(known["interval"], show, least, 1 if show is percent else math.inf)
+    return f"{claim}; measured {show(known['measured'])}{ends}"
+
+
+def _growth(fit: Fit, summary: Summary, what: str) -> str:
+    law, exponent = fit["law"], fit["exponent"]
+    advice = "" if "data" in summary["scenario"] else "; add --trials"
+    silence = f"no {what} after round {summary['tail_from']:,}"
+    fixed = {
+        "flat": f"{silence}, and the theorem allows only finitely many",
+        "paused": f"{silence}, but a slow growth such as log N can pause that long{advice}",
+        "saturated": "most rounds were mistakes until late in the run, so no law is fitted",
+        "irregular": f"irregular: no one exponent fits the rounds after {fit['since']:,}",
+    }
+    if law in fixed:
+        return fixed[law]
+    if fit["per_log"] is None:
+        return "unclear: too few rounds to tell"
+    if exponent is None and law == "linear":
+        return "linear: most rounds are mistakes"
+    if exponent is None:
+        each = " a trial" if summary["trials"] > 1 else ""
+        added = f"{_amount(fit['added'])}{each} after round {fit['since']:,}"
+        return f"too few mistakes to tell log N from other laws ({added}){advice}"
+    doubt = _between(fit["interval"], _amount, -math.inf)
+    fitted = f"exponent {_amount(exponent)}{doubt}, fitted after round {fit['since']:,}"
+    if law == "unclear":
+        why = "that leaves the law open" if doubt else "with no interval, that names no law"
+        return f"{fitted}; {why}{advice}"
+    slower = " or slower" if exponent < -0.1 else ""
+    name = {
+        "log": f"log N{slower}, at {_amount(fit['per_log'])} per unit of ln N",
+        "power": "a power of N",
+    }.get(law, law)
+    if what == "mistakes" and summary.get("excess_risk", 1) < summary["mistake_rate"] / 2:
+        name += ", mostly from the noise"
+    return f"{name}; {fitted}"
+
+
+def _wrapped(text: str, indent: int) -> str:
+    """Text that starts at this column, as wide as the terminal. A broken line hangs by two."""
+    room = max(min(shutil.get_terminal_size((100, 24)).columns, 100) - indent, 30)
+    wrapper = textwrap.TextWrapper(
+        room, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+    lines = (part for line in text.split("\n") for part in wrapper.wrap(line))
+    return ("\n" + " " * indent).join(lines)
+
+
+def as_text(summary: Summary) -> str:
+    description = summary["scenario"].get("description")
+    blocks = [_wrapped(summary["name"] + (f": {description}" if description else ""), 0)]
+    for rows in (setting_rows(summary), result_rows(summary), theory_rows(summary)):
+        blocks.append("\n".join(f"  {title:<15} {_wrapped(text, 18)}" for title, text in rows))
+    return "\n\n".join(filter(None, blocks))

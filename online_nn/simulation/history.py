@@ -1,0 +1,108 @@
+"""The `Past` that a process is shown: a view of the sheet, and questions to the learner."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from weakref import WeakMethod
+
+from online_nn.core.description import Table
+from online_nn.core.errors import InputError
+from online_nn.core.points import Array, Bools, Label, Point, detached
+from online_nn.learners.base import facts_of
+from online_nn.simulation.parts import Parts
+from online_nn.simulation.referee import Referee
+
+
+class History:
+    def __init__(self, parts: Parts, referee: Referee, settle: Callable[[], None]) -> None:
+        self.space, self.target, self.learner = parts.space, parts.target, parts.learner
+        self.learner_facts = facts_of(parts.learner)
+        self.state: Table = {}
+        self.logged: dict[str, object] = {}
+        self._referee, self._sheet = referee, referee.sheet
+        self._settle = WeakMethod(settle)  # A cycle would keep a finished run's rows in memory.
+
+    @property
+    def round(self) -> int:
+        return self._sheet.played
+
+    @property
+    def dim(self) -> int:
+        return int(self._sheet.points.shape[1])
+
+    @property
+    def points(self) -> Array:
+        return self.recent(self.round)
+
+    def recent(self, count: int) -> Array:
+        points = self._sheet.points[self._since(max(self.round - count, 0))]
+        points.flags.writeable = False
+        return points
+
+    def point(self, row: int) -> Point:
+        point = self._sheet.point(self._sheet.start + self._place(row))
+        return point if self.space.coordinates else detached(point)
+
+    def label(self, row: int) -> Label:
+        self._catch_up()
+        return self._sheet.codes.decode(self._sheet.label.item(self._place(row)))
+
+    def mistake(self, row: int) -> bool:
+        self._catch_up()
+        sheet, at = self._sheet, self._place(row)
+        return sheet.start + at > 0 and bool(sheet.label[at] != sheet.prediction[at])
+
+    @property
+    def labels(self) -> Array:
+        self._catch_up()
+        return self._sheet.codes.decode_all(self._sheet.label[self._since(0)].copy())
+
+    @property
+    def mistakes(self) -> Bools:
+        self._catch_up()
+        rows = self._since(0)
+        mistakes: Bools = self._sheet.label[rows] != self._sheet.prediction[rows]
+        mistakes[:1] = False
+        return mistakes
+
+    def truth(self, x: Point) -> Label:
+        return self.target.label(self.space.point(x))
+
+    def predict(self, x: Point) -> Label:
+        code = self.code_at(self.space.point(x))
+        return None if math.isnan(code) else self._sheet.codes.decode(code)
+
+    def chances(self, x: Point) -> dict[Label, float]:
+        self._catch_up()
+        return self._referee.player.chances(self.space.point(x)) if self.round else {}
+
+    def wrong(self, x: Point) -> bool:
+        point = self.space.point(x)
+        return self.code_at(point) != self._sheet.codes.encode(self.target.label(point))
+
+    def log(self, **values: object) -> None:
+        self.logged.update(values)
+
+    def code_at(self, point: Point) -> float:
+        """The code of the learner's prediction for a checked point; NaN in round 0."""
+        sheet = self._sheet
+        if sheet.scored < sheet.played:
+            self._catch_up()
+        return self._referee.player.predict_code(point) if sheet.played else math.nan
+
+    def _catch_up(self) -> None:
+        if self._sheet.scored < self._sheet.played and (settle := self._settle()):
+            settle()
+
+    def _place(self, row: int) -> int:
+        return int(self._since(range(self.round)[row]).start)
+
+    def _since(self, row: int) -> slice:
+        """Where the rows from this one on lie in the sheet."""
+        if row < self._sheet.start:
+            raise InputError(
+                f"the process asked for row {row:,}, and a run this long keeps only its latest "
+                "rows. Read fewer, with past.recent(n), and declare `lookback = n`."
+            )
+        return slice(row - self._sheet.start, self.round - self._sheet.start)

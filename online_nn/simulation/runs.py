@@ -1,0 +1,109 @@
+"""`simulate` and `replay`: one trial, with every row kept."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from online_nn.core.points import Number
+from online_nn.learners import KNN
+from online_nn.learners.base import AnyLearner, facts_of
+from online_nn.learners.started import by_name
+from online_nn.processes.base import AnyProcess
+from online_nn.simulation.games import WARMUP, Timing, Trial, played_game, recorded_game
+from online_nn.simulation.loop import Game, Source
+from online_nn.simulation.parts import resolve
+from online_nn.simulation.referee import Watch
+from online_nn.simulation.statistic import Statistic
+from online_nn.simulation.trace import Trace
+from online_nn.spaces import Cube, Space
+from online_nn.targets import AnyTarget
+
+if TYPE_CHECKING:
+    from online_nn.data.arrays import Tabular
+
+Progress = Callable[[int], object]
+"""Told how many rows have been scored so far."""
+
+
+def watching(progress: Progress | None) -> Watch | None:
+    return None if progress is None else lambda sheet: progress(sheet.scored)
+
+
+def trace_of(game: Game[Source]) -> Trace:
+    trace = game.play()
+    assert isinstance(trace, Trace)
+    return trace
+
+
+def simulate(
+    process: AnyProcess,
+    target: AnyTarget,
+    learner: AnyLearner = None,
+    *,
+    steps: int,
+    seed: int = 0,
+    trial: int = 0,
+    space: Space | None = None,
+    statistics: Sequence[Statistic] = (),
+    progress: Progress | None = None,
+) -> Trace:
+    """Play rows 0 to `steps`. The learner defaults to 1-NN, and the space to the target's cube.
+
+    The trials of one seed are independent runs.
+
+    >>> from online_nn import Threshold
+    >>> from online_nn.processes import WorstCase
+    >>> simulate(WorstCase(), Threshold(), steps=100)
+    <Trace: 100 mistakes in 100 rounds>
+    """
+    parts = resolve(process, target, learner, space)
+    return trace_of(played_game(parts, steps, Trial(seed, trial, statistics, watching(progress))))
+
+
+def replay(
+    X: Tabular,
+    y: Tabular = None,
+    learner: AnyLearner = None,
+    *,
+    metric: str = "euclidean",
+    weights: Sequence[Number] | None = None,
+    scale: str = "none",
+    warmup: int = WARMUP,
+    delay: int = 0,
+    horizon: int = 0,
+    seed: int = 0,
+    trial: int = 0,
+    statistics: Sequence[Statistic] = (),
+    progress: Progress | None = None,
+) -> Trace:
+    """Predict each row's label from the rows before it. X and y are arrays, lists or frames.
+
+    A `Stream` takes the place of both, and knows which rows were skipped.
+
+    `weights` multiply the features. `scale="standard"` divides them by their standard deviations
+    in the first `warmup` rows, which are then not scored. `delay` withholds each label for that
+    many more rounds. `horizon` predicts the label that many rows ahead, which is only known then.
+
+    >>> replay([[0.0], [1.0], [0.1], [0.9]], ["dry", "rain", "dry", "rain"]).neighbor.tolist()
+    [-1, 0, 0, 1]
+    """
+    from online_nn.data import Stream, as_stream
+
+    learner = KNN() if learner is None else learner
+    numeric = facts_of(learner).task == "regression"
+    stream = X if isinstance(X, Stream) and y is None else as_stream(X, y, numeric_label=numeric)
+    timing = Timing(scale, warmup, delay, horizon)
+    pairs = stream.ahead(timing.horizon)
+    if hasattr(X, "columns") and hasattr(weights, "iloc"):
+        weights = _in_order(weights, stream.features)
+    space = Cube(len(stream.features), metric, weights)
+    timing.check(len(pairs.labels), len(stream.labels))
+    parts = iter([(pairs.block, pairs.labels)])
+    wanted = Trial(seed, trial, statistics, watching(progress))
+    return trace_of(recorded_game(parts, len(pairs.labels), learner, space, timing, wanted))
+
+
+def _in_order(series: Tabular, names: Sequence[str]) -> Tabular:
+    order = by_name(list(series.index), list(names))
+    return series.iloc[order] if order else series

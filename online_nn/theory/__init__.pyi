@@ -1,0 +1,12 @@
+from . import approximation as approximation
+from . import audit as audit
+from . import bias_variance as bias_variance
+from . import cover as cover
+from . import dimension as dimension
+from . import domination as domination
+from . import growth as growth
+from . import influence as influence
+from . import margins as margins
+from . import pac as pac
+from . import proportions as proportions
+from . import verdict as verdict

@@ -1,0 +1,222 @@
+"""The theorems that prove consistency, as data. Verdicts and "what is missing" read this table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from attrs import frozen
+
+from online_nn.core import citations
+from online_nn.processes import Domination
+from online_nn.processes.setting import Setting
+from online_nn.targets import Boundary
+
+Test = Callable[[Setting], bool]
+Words = str | Callable[[Setting], str]
+
+
+def worded(words: Words, setting: Setting) -> str:
+    return words if isinstance(words, str) else words(setting)
+
+
+@frozen(eq=False)
+class Hypothesis:
+    holds: Test
+    wanted: Words
+    """What a verdict lists where it fails."""
+    stronger_than: tuple[Hypothesis, ...] = ()
+    """A verdict does not suggest this where one of those would do."""
+
+
+@frozen(eq=False)
+class Theorem:
+    name: str
+    """With its source."""
+    hypotheses: tuple[Hypothesis, ...]
+    conclusion: Words
+    suggested: Test = lambda s: not s.capped
+    """Whether a verdict may list what the setting lacks for it."""
+
+    def unmet(self, setting: Setting) -> list[Hypothesis]:
+        return [hypothesis for hypothesis in self.hypotheses if not hypothesis.holds(setting)]
+
+
+# The process.
+
+
+def _declared(s: Setting) -> str:
+    if s.process.domination is None:
+        return "the process declares no `domination`"
+    if s.domination is None:
+        listed = ", ".join(Domination)
+        return f"its `domination`, {s.process.domination!r:.40}, is none of: {listed}"
+    if s.strayed:
+        return "the process played outside the space"
+    other_law = s.iid and not s.within(Domination.ERGODIC)
+    return f"the process is {s.domination}" + (" from a law other than ν" if other_law else "")
+
+
+def _hence(s: Setting, level: Domination) -> str:
+    return str(level) if s.domination is level else f"{s.domination}, hence {level}"
+
+
+IN_C1 = Hypothesis(lambda s: s.within(Domination.C1), lambda s: f"a process in C1 ({_declared(s)})")
+ERGODIC = Hypothesis(
+    lambda s: s.within(Domination.ERGODIC),
+    lambda s: f"an ergodically dominated process ({_declared(s)})",
+)
+UNIFORM = Hypothesis(
+    lambda s: s.within(Domination.UNIFORM),
+    lambda s: f"a uniformly dominated process ({_declared(s)})",
+    stronger_than=(ERGODIC,),
+)
+IID = Hypothesis(
+    lambda s: s.iid, lambda s: f"i.i.d. points ({_declared(s)})", stronger_than=(UNIFORM, ERGODIC)
+)
+CONFINED = Hypothesis(
+    lambda s: s.space.totally_bounded and s.stays_inside,
+    "points that stay in a totally bounded space",
+)
+
+# The space.
+
+IN_RD = Hypothesis(lambda s: s.vectors, "a space within R^D")
+DOUBLING = Hypothesis(lambda s: s.space.upper_doubling, "a space that is declared upper doubling")
+SEPARABLE = Hypothesis(
+    lambda s: s.vectors or s.space.totally_bounded, "a space that is declared totally bounded"
+)
+
+
+def _unweighted(s: Setting) -> str:
+    return f"a metric that tells points apart (coordinate {min(s.ignored) + 1} has weight 0)"
+
+
+SEES_THE_TARGET = Hypothesis(lambda s: not s.blind, _unweighted)
+SEES_ALL = Hypothesis(lambda s: not s.ignored, _unweighted)
+
+# The target.
+
+
+def _boundary(s: Setting) -> str:
+    if s.target.boundary is None:
+        return "a negligible boundary (the target declares no `boundary`)"
+    return "a negligible boundary (its measure is declared positive)"
+
+
+NOISELESS = Hypothesis(lambda s: s.noiseless_classes, "noiseless labels")
+NEGLIGIBLE = Hypothesis(
+    lambda s: s.target.boundary in (Boundary.SEPARATED, Boundary.NEGLIGIBLE), _boundary
+)
+SEPARATED = Hypothesis(
+    lambda s: s.target.boundary == Boundary.SEPARATED,
+    "separated classes",
+    stronger_than=(NEGLIGIBLE,),
+)
+OFF_THE_EDGE = Hypothesis(
+    lambda s: not s.on_the_edge,
+    "labels that rounding cannot change (the whole sphere lies on the ball's edge)",
+)
+BOUNDED = Hypothesis(
+    lambda s: not s.regression or (s.target.smoothness() is not None and s.stays_inside),
+    "a regression function that is known to be bounded",
+)
+ONE_LABEL = Hypothesis(lambda s: s.one_label and not s.noisy, "one label")
+PURE_NOISE = Hypothesis(lambda s: s.pure_noise, "pure noise")
+
+# The learner. What is asked of a k-NN's parameters is not asked of any other learner.
+
+
+def _is_knn(s: Setting) -> bool:
+    return s.learner.rule == "k-NN"
+
+
+NEAREST = Hypothesis(_is_knn, "the nearest neighbor rule as the learner")
+VOTES = Hypothesis(_is_knn, "k-NN with a growing k", stronger_than=(NEAREST,))
+CAPPED = Hypothesis(lambda s: s.capped, "the capped rule")
+REPEATS_LABELS = Hypothesis(lambda s: s.knn or s.capped, "a learner that says what it has seen")
+K_IS_1 = Hypothesis(
+    lambda s: s.learner.k == 1 or not _is_knn(s), lambda s: f"k = 1 (k is {s.learner.k})"
+)
+K_GROWS = Hypothesis(
+    lambda s: s.learner.k_exponent is not None or not _is_knn(s),
+    lambda s: f"a schedule with k → ∞ and k/n → 0 (k is {s.learner.k})",
+)
+UNIFORM_VOTES = Hypothesis(lambda s: s.learner.uniform_votes, "uniform votes")
+
+_PLAIN_KNN = (
+    SEES_THE_TARGET,
+    OFF_THE_EDGE,
+    Hypothesis(
+        lambda s: s.learner.task == s.target.task or not _is_knn(s),
+        lambda s: f"a learner for {s.target.task}",
+    ),
+    Hypothesis(
+        lambda s: s.learner.keeps == "all",
+        lambda s: f"full memory (the learner keeps {s.learner.memory})",
+    ),
+    Hypothesis(lambda s: s.learner.equal_costs, "equal costs for all mistakes"),
+)
+_ONE_NN = (*_PLAIN_KNN, NEAREST, NOISELESS, K_IS_1)
+
+
+def _for_classes(s: Setting) -> bool:
+    return not (s.capped or s.regression)
+
+
+THEOREMS = (
+    Theorem(
+        citations.CONSTANT,
+        (REPEATS_LABELS, ONE_LABEL),
+        "The space has one label, and the learner says no other.",
+        suggested=lambda s: False,
+    ),
+    Theorem(
+        "pure noise",
+        (REPEATS_LABELS, PURE_NOISE),
+        "All labels are equally likely, so any guess has the Bayes risk.",
+        suggested=lambda s: False,
+    ),
+    Theorem(
+        citations.CAPPED,
+        (CAPPED, SEES_ALL, OFF_THE_EDGE, NOISELESS, IN_C1, SEPARABLE),
+        "The capped rule learns every target under all of C1.",
+        suggested=lambda s: s.capped,
+    ),
+    Theorem(
+        citations.SEPARATED,
+        (*_ONE_NN, SEPARATED, CONFINED),
+        "The classes are a positive distance apart in a totally bounded space, so 1-NN makes "
+        "finitely many mistakes on any sequence in it.",
+        suggested=lambda s: _for_classes(s) and NEGLIGIBLE.holds(s),
+    ),
+    Theorem(
+        citations.NEGLIGIBLE,
+        (*_ONE_NN, ERGODIC, NEGLIGIBLE),
+        lambda s: (
+            f"The process is {_hence(s, Domination.ERGODIC)}, and the target's boundary is "
+            "negligible."
+        ),
+        suggested=_for_classes,
+    ),
+    Theorem(
+        citations.UNIVERSAL,
+        (*_ONE_NN, UNIFORM, DOUBLING),
+        lambda s: (
+            f"The process is {_hence(s, Domination.UNIFORM)}, and the space is upper doubling, so "
+            "1-NN learns every measurable target."
+        ),
+        suggested=_for_classes,
+    ),
+    Theorem(
+        citations.ANY_IID,
+        (*_ONE_NN, IID, IN_RD),
+        "The points are i.i.d. in R^D, which is enough for any measurable target.",
+        suggested=lambda s: _for_classes(s) and s.iid and s.vectors,
+    ),
+    Theorem(
+        "Stone's theorem",
+        (*_PLAIN_KNN, VOTES, K_GROWS, UNIFORM_VOTES, IID, IN_RD, BOUNDED),
+        "The points are i.i.d. in R^D, k → ∞ and k/n → 0, so the risk tends to the Bayes risk.",
+        suggested=lambda s: not s.capped and (not s.noiseless_classes or s.k_exponent is not None),
+    ),
+)

@@ -1,0 +1,135 @@
+"""A memory, a process with its theory, and a statistic: each is one file, and works everywhere."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import online_nn as nn
+from online_nn.catalog.kinds import KINDS
+from online_nn.catalog.plugins import ORIGINS
+from online_nn.processes import IID
+from online_nn.viz.film.curve import Score
+from online_nn.viz.picture.pen import Box
+from online_nn.viz.picture.scene import Scene
+
+FOLDER = Path(__file__).parent / "extensions"
+USES = {
+    "stale": ["iid-ball", "--set", "learner.memory=stale"],
+    "seesaw": ["worst-case", "--set", "process.kind=seesaw"],
+    "far": ["iid-ball", "--set", "statistics=far"],
+}
+
+
+@pytest.fixture(autouse=True)
+def fresh_kinds(monkeypatch):
+    for table, kinds in KINDS.items():
+        monkeypatch.setitem(KINDS, table, dict(kinds))
+    before = dict(ORIGINS)
+    yield
+    ORIGINS.clear()
+    ORIGINS.update(before)
+
+
+@pytest.fixture
+def use(cli):
+    def command(name, verb, *more):
+        plugin = FOLDER / f"{name}.py"
+        result = cli(verb, *USES[name], "--plugin", plugin, "--steps", 60, *more)
+        assert result.exit_code == 0, result.stderr
+        return result.stdout
+
+    return command
+
+
+@pytest.mark.parametrize("name", USES)
+def test_each_works_in_every_command(use, tmp_path, name):
+    summary = json.loads(use(name, "run", "--json", "--out", tmp_path / "run"))
+    assert nn.Scenario.open(tmp_path / "run").trace().mistakes == summary["mistakes"][0]
+    use(name, "plot", "--out", tmp_path / "plot.png")
+    use(name, "animate", "--steps", 4, "--out", tmp_path / "film.gif")
+    assert (tmp_path / "plot.png").stat().st_size and (tmp_path / "film.gif").stat().st_size
+    use(name, "sweep", "--set", "sweep.seed=[0, 1]", "--workers", 1, "--out", tmp_path / "sweep")
+    first = pl.read_parquet(tmp_path / "sweep" / "results.parquet").row(0, named=True)
+    assert first["mistakes"] == summary["mistakes"][0]
+    for statistic, means in summary.get("statistics", {}).items():
+        assert (first[statistic], first[f"late_{statistic}"]) == (means["mean"], means["late"])
+
+
+def test_the_memory_is_followed_recorded_and_drawn():
+    nn.load_plugin(FOLDER / "stale.py")
+    trace = nn.Scenario.open("iid-ball", {"learner.memory.kind": "stale", "steps": 400}).trace()
+    held, scene = [0], Scene(trace)
+    for row in range(1, len(trace)):
+        nearest = min(held, key=lambda r: np.linalg.norm(trace.points[r] - trace.points[row]))
+        assert (trace.neighbor[row], trace.memory[row]) == (nearest, len(held))
+        if trace.label[nearest] != trace.label[row]:
+            held.remove(nearest)
+            assert trace.expires[nearest] == row + 1
+        held.append(row)
+        assert scene.held(row).tolist() == held
+    found = nn.verdict(trace.process, trace.target, trace.learner)
+    assert found.missing == ("full memory (the learner keeps what stale chooses)",)
+
+
+def test_the_process_brings_its_theory(use):
+    text = " ".join(use("seesaw", "run").split())
+    assert "inconsistent, by the seesaw" in text
+    assert "exactly 60 mistakes (every round); measured 60" in text
+    other = json.loads(use("seesaw", "run", "--json", "--set", "learner.k=3"))
+    assert (other["verdict"], other["predicted"]) == ("unknown", [])
+
+
+def test_the_statistic_is_printed_saved_plotted_and_filmed(use, tmp_path):
+    text = use("far", "run", "--set", "statistics={kind='far', radius=0.2}", "--out", tmp_path)
+    trace = nn.load(tmp_path).trace
+    far = np.linalg.norm(trace.points - trace.points[trace.neighbor], axis=1)[1:] > 0.2
+    assert f"far {far.mean():.4g}; {far[30:].mean():.4g} in the second" in " ".join(text.split())
+    drawn = nn.viz.plot_statistic(trace, "far", log=False).lines[0].get_ydata()
+    assert drawn == pytest.approx(far.cumsum() / np.arange(1, 61))
+    assert "Mean far" in [ax.get_ylabel() for ax in nn.viz.plot(trace).axes]
+
+    class Pen:
+        def __init__(self):
+            self.texts = []
+
+        def text(self, x, y, words, *more, **options):
+            self.texts.append(words)
+
+        def __getattr__(self, name):
+            return lambda *more, **options: self
+
+    Score(trace, Box(0, 0, 500, 200), 60).draw(pen := Pen(), 10)
+    assert f"far: {far[:10].mean():.3g}" in pen.texts
+
+
+class Amnesia(nn.Memory):
+    def evict(self, row, neighbor, mistake):
+        return [row]
+
+
+class Boastful(nn.Memory):
+    capacity = 5
+
+    def plan(self, rows):
+        return rows, rows + 9
+
+
+class Short(nn.Statistic):
+    def values(self, chunk):
+        return [1.0]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"learner": nn.KNN(memory=Amnesia())}, "Round 1: the memory is empty"),
+        ({"learner": nn.KNN(memory=Boastful())}, "over its declared capacity of 5"),
+        ({"statistics": [Short()]}, "one number for each row"),
+    ],
+)
+def test_a_faulty_extension_is_named(options, words):
+    with pytest.raises(nn.InputError, match=words):
+        nn.simulate(IID(), nn.Ball(), steps=50, **options)
