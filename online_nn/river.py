@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from online_nn.core.errors import InputError
-from online_nn.core.points import Point, nearest_floats, rounds
+from online_nn.core.points import Label, Number, Point, nearest_floats, rounds
 from online_nn.learners import KNN
+from online_nn.learners.base import AnyLearner, Seed
 from online_nn.learners.started import Lock
 from online_nn.spaces import Cube, Space, VectorSpace
 
@@ -38,11 +40,11 @@ class _Neighbors:
         self._rule = KNN(k=k, window=window, weights=weights, task=self._task)
         self._metric = Cube(metric=metric).metric
         self._learner: RunningKNN | None = None
-        self._features: tuple[Any, ...] = ()
+        self._features: tuple[Hashable, ...] = ()
         self._starting = Lock()
-        self._labels: dict[Any, float] = {}
+        self._labels: dict[Label, float] = {}
 
-    def _point(self, x: dict[Any, Any]) -> tuple[Any, ...]:
+    def _point(self, x: dict[Hashable, Number]) -> tuple[Number, ...]:
         try:
             if len(x) == len(self._features):
                 values = [x[name] for name in self._features]
@@ -55,7 +57,7 @@ class _Neighbors:
             )
         raise InputError(f"Every feature must be a number: encode or drop the rest of {x!r:.200}.")
 
-    def learn_one(self, x: dict[Any, Any], y: Any) -> None:
+    def learn_one(self, x: dict[Hashable, Number], y: Label) -> None:
         with self._starting:
             if self._learner is None:
                 self._features = tuple(_names(x))
@@ -65,14 +67,14 @@ class _Neighbors:
             if self._task == "classification":
                 self._labels[y] = 0.0
 
-    def predict_one(self, x: dict[Any, Any], **_: Any) -> Any:
+    def predict_one(self, x: dict[Hashable, Number], **_: object) -> Label:
         if self._learner is None:
             _names(x)
             return self._at_first
         return self._learner.predict(self._point(x))
 
 
-def _names(x: object) -> dict[Any, Any]:
+def _names(x: object) -> dict[Hashable, Number]:
     if not hasattr(x, "keys"):
         raise InputError(f'A River example is a dict, such as {{"x": 0.5}}, not {x!r:.60}.')
     return dict.fromkeys(x.keys())
@@ -81,7 +83,7 @@ def _names(x: object) -> dict[Any, Any]:
 class KNNClassifier(_Neighbors, base.Classifier):
     """Exact k-NN for River's pipelines and evaluations. Without a `window` it keeps all rows."""
 
-    def predict_proba_one(self, x: dict[Any, Any], **_: Any) -> dict[Any, float]:
+    def predict_proba_one(self, x: dict[Hashable, Number], **_: object) -> dict[Label, float]:
         """Every label seen so far is a key, as River's losses expect."""
         if self._learner is None:
             return {}
@@ -107,23 +109,23 @@ class Rival:
     model answers None, as many do at first, the latest label is predicted.
     """
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: AnyLearner) -> None:
         if isinstance(model, type) or not hasattr(model, "predict_one"):
             raise InputError(f"Rival takes a River classifier or regressor, not {model!r:.60}.")
         self.model = model
         self.task = "regression" if isinstance(_last(model), base.Regressor) else "classification"
 
-    def start(self, space: Space, seed: Any = 0) -> _Playing:
+    def start(self, space: Space, seed: Seed = 0) -> _Playing:
         if not isinstance(space, VectorSpace):
             raise InputError(f"A River model needs coordinates; {type(space).__name__} has none.")
         return _Playing(_seeded(self.model, np.random.default_rng(seed)), space)
 
 
-def _last(model: Any) -> Any:
+def _last(model: AnyLearner) -> AnyLearner:
     return _last([*model.steps.values()][-1]) if hasattr(model, "steps") else model
 
 
-def _seeded(model: Any, rng: np.random.Generator) -> Any:
+def _seeded(model: AnyLearner, rng: np.random.Generator) -> AnyLearner:
     """An untrained clone. River's containers each hold their parts in a way of their own."""
     if isinstance(model, compose.Pipeline | compose.TransformerUnion):
         parts = model.steps if isinstance(model, compose.Pipeline) else model.transformers
@@ -147,27 +149,27 @@ def _seeded(model: Any, rng: np.random.Generator) -> Any:
 
 
 class _Playing:
-    def __init__(self, model: Any, space: VectorSpace) -> None:
+    def __init__(self, model: AnyLearner, space: VectorSpace) -> None:
         self.model, self._space, self._latest = model, space, None
         self._names = [f"x{i + 1}" for i in range(space.dim)]
         last = _last(model)
         self._binary = isinstance(last, base.Classifier) and not last._multiclass
-        self._sides: dict[Any, bool] = {}
+        self._sides: dict[Label, bool] = {}
 
     def _features(self, x: Point) -> dict[str, float]:
         return dict(zip(self._names, nearest_floats(self._space.point(x)), strict=True))
 
-    def predict(self, x: Point) -> Any:
+    def predict(self, x: Point) -> Label:
         answer = self.model.predict_one(self._features(x))
         if self._binary:
             answer = next((y for y, side in self._sides.items() if side == answer), None)
         return self._latest if answer is None else answer
 
-    def learn(self, x: Point, y: Any) -> None:
+    def learn(self, x: Point, y: Label) -> None:
         self._latest = y
         self.model.learn_one(self._features(x), self._side(y) if self._binary else y)
 
-    def _side(self, y: Any) -> bool:
+    def _side(self, y: Label) -> bool:
         """A binary classifier knows False and True alone."""
         if y not in self._sides:
             if len(self._sides) == 2:

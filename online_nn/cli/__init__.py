@@ -8,7 +8,6 @@ import io
 import os
 import sys
 from contextlib import suppress
-from typing import Any
 
 import click
 
@@ -17,7 +16,7 @@ from online_nn.core.errors import InputError, RoundError
 
 
 class _Group(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         from online_nn.compiled import on_compile
         from online_nn.core.stopping import as_ctrl_c, last_signal
         from online_nn.core.writing import protecting_inputs

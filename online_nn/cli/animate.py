@@ -40,7 +40,7 @@ def animate(
     out: Path,
     versus: tuple[str, ...],
     titles: tuple[str, ...],
-    **given: Any,
+    **given: options.Given,
 ) -> None:
     """Film the first trial of each scenario or saved run, side by side."""
     from online_nn.viz import film
@@ -75,7 +75,7 @@ def animate(
     click.echo(f"Saved {out}", err=True)
 
 
-def _changes(text: str) -> dict[str, Any]:
+def _changes(text: str) -> dict[str, options.Given]:
     from online_nn.catalog.scenario import setting
 
     pieces = re.split(r"[,\s]+(?=\w+\.\w+\s*=)", text.strip())
@@ -86,7 +86,7 @@ def _changes(text: str) -> dict[str, Any]:
     return dict(map(setting, pieces))
 
 
-def _rival(trace: Trace, changes: dict[str, Any]) -> Trace:
+def _rival(trace: Trace, changes: dict[str, options.Given]) -> Trace:
     from online_nn.catalog import kinds
     from online_nn.catalog.scenario import overridden
     from online_nn.simulation.rematch import rematch
@@ -106,7 +106,7 @@ def _rival(trace: Trace, changes: dict[str, Any]) -> Trace:
 @click.option("--seed", metavar="S", help="The random seed, for label noise.")
 @options.settings
 @options.plugin
-def play(scenario: str, out: Path | None, overwrite: bool, **given: Any) -> None:
+def play(scenario: str, out: Path | None, overwrite: bool, **given: options.Given) -> None:
     """Be the adversary: click to place points against a scenario's target and learner."""
     from online_nn.viz.play import play
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -35,7 +35,7 @@ def audit(
     rounds: tuple[str, ...],
     out: Path | None,
     as_json: bool,
-    **given: Any,
+    **given: options.Given,
 ) -> None:
     """How adversarial is a stream? Test a process's rate, or a data file against its shuffles.
 
@@ -66,7 +66,7 @@ def audit(
         click.echo(f"Saved {out}", err=True)
 
 
-def _open(source: str, given: dict[str, Any]) -> Scenario:
+def _open(source: str, given: dict[str, options.Given]) -> Scenario:
     path = Path(source)
     named = not (path.suffix or path.is_file() or source == "-" or source.startswith("/dev/"))
     if named or path.suffix.lower() == ".toml" or path.is_dir():

@@ -102,7 +102,7 @@ file_options = bundle(
     ),
     click.option("--weights", metavar="HOW", help="Of the votes: uniform or distance."),
     click.option("--task", metavar="TASK", help="classification or regression."),
-    click.option("--metric", metavar="M", help="euclidean, manhattan or chebyshev."),
+    click.option("--metric", metavar="M", help="The norm, such as euclidean: see `list cube`."),
     _list_option("--feature-weights", "W,W", "One for each feature."),
     click.option(
         "--scale",

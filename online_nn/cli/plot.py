@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -82,7 +82,7 @@ def plot(
     linear: bool,
     dpi: int,
     csv: Path | None,
-    **given: Any,
+    **given: options.Given,
 ) -> None:
     """Plot scenarios or saved runs, overlaid, as PNG, SVG or PDF."""
     from online_nn.viz import figure, sheet
@@ -91,7 +91,7 @@ def plot(
     changes = {name: given.pop(name) for name in _RUN_OPTIONS}
     if csv:
         sheet.check_csv(csv)
-    layout = sheet.Layout(
+    layout = sheet.Arrangement(
         panels=None if panels is None else tuple(panels.split(",")),
         size=None if size is None else _inches(size),
         slope=slope or None,
@@ -103,7 +103,7 @@ def plot(
         figure.save_figure(layout.draw(runs, curves), out, dpi=dpi)
     if csv:
         sheet.write_numbers(layout.numbers(curves), csv)
-    click.echo(f"Saved {out}" + f" and {csv}" * bool(csv), err=True)
+    click.echo(f"Saved {out}" + (f" and {csv}" if csv else ""), err=True)
 
 
 @click.command(cls=_Remembering)
@@ -115,7 +115,7 @@ def report(
     labels: tuple[str, ...],
     title: str,
     animation: bool,
-    **changes: Any,
+    **changes: options.Given,
 ) -> None:
     """Write one offline HTML page on scenarios or saved runs."""
     from online_nn.viz.report import write_report
@@ -144,7 +144,7 @@ def _after(show: Callable[[int], None], before: int, done: int) -> None:
 
 @contextmanager
 def _opened(
-    names: tuple[str, ...], labels: tuple[str, ...], changes: dict[str, Any]
+    names: tuple[str, ...], labels: tuple[str, ...], changes: dict[str, options.Given]
 ) -> Iterator[list[Source]]:
     """The runs, under names that differ, with one progress bar for all that they play."""
     from online_nn.viz.sources import opened, sources

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -28,7 +28,7 @@ _SHOWN = 30
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @click.option("--overwrite", is_flag=True, help="Discard the sweep that is in --out.")
 @options.as_json
-def sweep(scenario: str, out: Path, as_json: bool, **given: Any) -> None:
+def sweep(scenario: str, out: Path, as_json: bool, **given: options.Given) -> None:
     """Run a scenario over the grid in its [sweep] table. Run it again to resume."""
     import json
 

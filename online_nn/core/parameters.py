@@ -46,7 +46,7 @@ def checked(name: str, value: object, read: Read[T]) -> T:
     except ValueError as error:
         shown = _spelled(value) if isinstance(value, Fraction) else repr(value)
         commas = isinstance(value, str) and "," in value
-        advice = " Write a number as 1000.5, and a list as [1, 2]." * commas
+        advice = " Write a number as 1000.5, and a list as [1, 2]." if commas else ""
         raise InputError(f"{name} must be {error}, not {shown:.60}.{advice}") from None
 
 

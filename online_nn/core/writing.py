@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from attrs import define
 
@@ -157,7 +157,7 @@ def shareable(path: File, start: File = ".", may_climb: bool = False) -> str:
     )
 
 
-def strict_json(value: Any, indent: int | None = None) -> str:
+def strict_json(value: object, indent: int | None = None) -> str:
     """JSON has no infinity and no NaN, so they become null."""
     lenient = json.dumps(value, default=str)
     return json.dumps(json.loads(lenient, parse_constant=lambda _: None), indent=indent)

@@ -1,4 +1,7 @@
-"""Weka's ARFF format: declared attributes, then rows with its own quotes and comments."""
+"""Weka's ARFF format: declared attributes, then rows with its own quotes and comments.
+
+SciPy's reader refuses string attributes, and neither it nor liac-arff tells each row's line.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,7 +20,7 @@ _CELL = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,%]*+)\s*+(,|%|$)""")
 def arff_layout(name: str, lines: Iterable[str]) -> Layout | None:
     """The layout that an ARFF file declares, or None for any other text."""
     names: list[str] = []
-    doubts, nominal, numeric = {}, {}, set()
+    suspects, nominal, numeric = {}, {}, set()
     started, label_count = False, 0
     for number, raw in enumerate(lines, 1):
         line = raw.strip()
@@ -35,7 +38,7 @@ def arff_layout(name: str, lines: Iterable[str]) -> Layout | None:
             elif kind.startswith("{"):
                 nominal[column] = _declared(kind)
             if column not in numeric and set(nominal.get(column, ())) != {"0", "1"}:
-                doubts[column] = f"it is declared as {show(kind)}, not as a number"
+                suspects[column] = f"it is declared as {show(kind)}, not as a number"
             names.append(_unquote(attribute[1]))
             check_size(name, 0, len(names))
         elif names and re.match(r"@data\b", line, re.IGNORECASE):
@@ -45,8 +48,8 @@ def arff_layout(name: str, lines: Iterable[str]) -> Layout | None:
                 )
             columns = range(len(names))
             labels = columns[label_count:] if label_count < 0 else columns[:label_count]
-            doubts |= dict.fromkeys(labels, "the @relation line declares it a label")
-            layout = Layout(",", number, len(names), names, columns, doubts, is_arff=True)
+            suspects |= dict.fromkeys(labels, "the @relation line declares it a label")
+            layout = Layout(",", number, len(names), names, columns, suspects, is_arff=True)
             return evolve(layout, nominal=nominal, numeric=numeric, labels=labels)
         elif started or names:
             raise InputError(f"{name}, line {number}: {show(line)} is not an @attribute. Fix it.")

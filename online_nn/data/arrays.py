@@ -39,7 +39,7 @@ class ArrayTable:
     origin: Origin
     names: Sequence[str]
     columns: Tabular
-    doubts: Mapping[int, str] = field(factory=dict)
+    suspects: Mapping[int, str] = field(factory=dict)
     left_out: Mapping[int, str] = field(factory=dict)
     nameless: Container[str] = ()
 

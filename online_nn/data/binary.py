@@ -75,7 +75,7 @@ def _parquet(name: str, file: IO[bytes], in_parts: bool) -> Iterator[ArrayTable]
 
 def _as_pandas_says(table: ArrayTable, pandas: Table) -> ArrayTable:
     notes = {column["field_name"]: column for column in pandas.get("columns", ())}
-    doubts, left_out = {}, {}
+    suspects, left_out = {}, {}
     for i, column in enumerate(table.names):
         note = notes.get(column, {})
         if column in pandas.get("index_columns", ()) or column.startswith("__index_level_"):
@@ -83,8 +83,8 @@ def _as_pandas_says(table: ArrayTable, pandas: Table) -> ArrayTable:
         elif str(note.get("numpy_type")).startswith("period"):
             left_out[i] = "periods of time"
         elif note.get("pandas_type") == "categorical" and len(set(table.columns[i])) > 2:
-            doubts[i] = "it is declared as categories, not as measurements"
-    return evolve(table, doubts=doubts, left_out=left_out)
+            suspects[i] = "it is declared as categories, not as measurements"
+    return evolve(table, suspects=suspects, left_out=left_out)
 
 
 def _npy(name: str, file: IO[bytes], in_parts: bool = False) -> Iterator[tuple[int, Array]]:

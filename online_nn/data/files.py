@@ -145,7 +145,7 @@ class Reader:
         origin, names = table.origin, table.names
         label = None if self.labels is not None else self._label_of(table)
         features = choose(
-            origin, names, label, self.features, self.drop, table.doubts, table.left_out
+            origin, names, label, self.features, self.drop, table.suspects, table.left_out
         )
         return Roles(features, label)
 

@@ -43,7 +43,7 @@ class Layout:
     width: int
     names: Sequence[str]
     kept: Sequence[int]
-    doubts: Mapping[int, str] = field(factory=dict)
+    suspects: Mapping[int, str] = field(factory=dict)
     left_out: Mapping[int, str] = field(factory=dict)
     nameless: Container[str] = ()
     is_arff: bool = False
@@ -250,7 +250,7 @@ def _named(separator: str, skip: int, titles: Sequence[str], rows: Sequence[list
         margin += 1
     kept = range(margin, len(titles))
     names = [titles[i] or number for i, number in zip(kept, numbered(len(kept)), strict=True)]
-    doubts: dict[int, str] = {}
+    suspects: dict[int, str] = {}
     left_out: dict[int, str] = {}
     has_header = any(titles)
     for position, i in enumerate(kept):
@@ -259,11 +259,11 @@ def _named(separator: str, skip: int, titles: Sequence[str], rows: Sequence[list
             if names[position] in titles:
                 names[position] = "row names"
         elif has_header and (titles[i] in ("", "#") or titles[i].startswith("Unnamed: ")):
-            doubts[position] = "it has no name of its own, like a column of row numbers"
+            suspects[position] = "it has no name of its own, like a column of row numbers"
         elif rows and all(row[i:] and _is_compact_date(row[i]) for row in rows):
-            doubts[position] = f"{show(rows[0][i])} looks like a date"
+            suspects[position] = f"{show(rows[0][i])} looks like a date"
     nameless = {name for name in names if not has_header or name.isdecimal()}
-    return Layout(separator, skip, len(titles), names, kept, doubts, left_out, nameless)
+    return Layout(separator, skip, len(titles), names, kept, suspects, left_out, nameless)
 
 
 def _are_distinct(rows: Sequence[list[str]], i: int) -> bool:

@@ -210,7 +210,7 @@ def choose(
     label: int | None,
     features: Keys | None,
     drop: Keys,
-    doubts: Mapping[int, str],
+    suspects: Mapping[int, str],
     left_out: Iterable[int] = (),
 ) -> list[int]:
     """The positions of the features. Those in doubt or left out count only if they are listed."""
@@ -218,8 +218,8 @@ def choose(
     if features is None:
         chosen = sorted(set(range(len(names))) - {label, *dropped, *left_out})
         for i in chosen:
-            if i in doubts:
-                raise origin.no_feature(names[i], doubts[i])
+            if i in suspects:
+                raise origin.no_feature(names[i], suspects[i])
     else:
         chosen = [find(origin, names, key) for key in as_keys(features)]
         chosen = [i for i in chosen if i not in dropped]

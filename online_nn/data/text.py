@@ -54,8 +54,8 @@ class TextTable:
         return self.layout.names
 
     @property
-    def doubts(self) -> Mapping[int, str]:
-        return self.layout.doubts
+    def suspects(self) -> Mapping[int, str]:
+        return self.layout.suspects
 
     @property
     def left_out(self) -> Mapping[int, str]:

@@ -22,7 +22,7 @@ class Neighborhood:
 
     @property
     def size(self) -> int:
-        return len(self.index.live()) if self.store.mortal else self.store.size
+        return len(self.index.live()) if self.store.forgets else self.store.size
 
     def most(self, ks: Ints, rounds: int) -> int:
         """How many neighbors to find. Schedules never fall, so the last round needs the most."""

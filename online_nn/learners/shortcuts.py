@@ -89,7 +89,7 @@ class KNNShortcuts:
         self, candidates: Floats, truth: Floats, revealed: Floats, ends: Ints, margin: Floats | None
     ) -> Answers:
         from online_nn.learners.ballot import new_ballot
-        from online_nn.learners.tape import ROUND, Grid, Reel, play_tape
+        from online_nn.learners.tape import ROUND, TapeRounds, Witnesses, play_tape
         from online_nn.neighbors.pages import new_scratch
 
         index, store, vote, count = self._index, self._rows.store, self._vote, len(ends)
@@ -101,8 +101,8 @@ class KNNShortcuts:
         ks = np.minimum(vote.ks_in(start, count), min(start + count, self._rows.capacity))
         k = self._rows.most(ks, start + count)
         store.add(candidates[:count], revealed[:count], planned)  # The kernel fills these slots.
-        store.mortal |= self._only_mistakes
-        reel = Reel(
+        store.forgets |= self._only_mistakes
+        tape = TapeRounds(
             candidates=candidates,
             truth=truth,
             revealed=revealed,
@@ -115,20 +115,27 @@ class KNNShortcuts:
             neighbor=np.empty(count, np.int32),
             outcome=np.empty((count, ks.shape[1] + 2)),
         )
-        grid = Grid(*self._grid(margin, count), index.metric.factors)
+        grid = Witnesses(*self._grid(margin, count), index.metric.factors)
         work, ballot = new_scratch(index.metric.dim, k), new_ballot(k)
-        while reel.cursor[ROUND] < count:
-            memory = tree.pages, store.x, store.payload, store.expires, tree.rulers[0], tree.site
-            if not play_tape(*memory, work, vote.rule, ballot, reel, grid, first, store.dropped):
+        while tape.cursor[ROUND] < count:
+            memory = (
+                tree.pages,
+                store.x,
+                store.payload,
+                store.expires,
+                tree.kernel_metrics[0],
+                tree.site,
+            )
+            if not play_tape(*memory, work, vote.rule, ballot, tape, grid, first, store.dropped):
                 # The tree must not see the slots that are still to be filled.
-                store.size = first + int(reel.cursor[ROUND])
+                store.size = first + int(tape.cursor[ROUND])
                 tree.rebuild(store.size)
         store.size = first + count
         if self._only_mistakes and self._rows.listener:
             not_kept = start + np.flatnonzero(store.expires[first : store.size] == 0)
             self._rows.listener(Expiries(not_kept, not_kept + 1))
-        outcome = reel.outcome[:, : len(vote.columns)]
-        return Answers(outcome, store.rows(reel.neighbor), reel.chosen)
+        outcome = tape.outcome[:, : len(vote.columns)]
+        return Answers(outcome, store.rows(tape.neighbor), tape.chosen)
 
     def _grid(self, margin: Floats | None, count: int) -> tuple[Floats, Ints, int]:
         """The margins in the metric's terms, and about a cell for each row that is held."""

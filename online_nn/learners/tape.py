@@ -9,14 +9,14 @@ from online_nn.learners.ballot import Ballot, Rule, largest, vote
 from online_nn.neighbors.build import Site, insert
 from online_nn.neighbors.lengths import length
 from online_nn.neighbors.pages import ROOT, Pages, Scratch
-from online_nn.neighbors.ranking import Ruler
+from online_nn.neighbors.ranking import KernelMetric
 from online_nn.neighbors.search import search
 
 # Entries of `cursor`.
 ROUND, CANDIDATE = 0, 1
 
 
-class Reel(NamedTuple):
+class TapeRounds(NamedTuple):
     """A tape with all that its rounds need. Round r has the candidates up to ends[r]."""
 
     candidates: Floats
@@ -32,7 +32,7 @@ class Reel(NamedTuple):
     outcome: Floats
 
 
-class Grid(NamedTuple):
+class Witnesses(NamedTuple):
     """Spares a search where 1-NN cannot be wrong: some row is nearer than the candidate's margin.
 
     `witness` holds a row for each cell of a grid on the unit cube, `side` cells to an axis.
@@ -58,13 +58,13 @@ def play_tape(
     x: Floats,
     payload: Floats,
     expires: Ints,
-    ruler: Ruler,
+    rho: KernelMetric,
     site: Site,
     work: Scratch,
     rule: Rule,
     ballot: Ballot,
-    reel: Reel,
-    grid: Grid,
+    tape: TapeRounds,
+    grid: Witnesses,
     first: int,
     dropped: int,
 ) -> bool:
@@ -72,13 +72,13 @@ def play_tape(
 
     False asks for the tree to be built afresh.
     """
-    cursor, candidates, margin = reel.cursor, reel.candidates, grid.margin
+    cursor, candidates, margin = tape.cursor, tape.candidates, grid.margin
     effort = 2**24 // (candidates.shape[1] + 2)
     near = integer(0)
-    while cursor[ROUND] < len(reel.ends) and effort > 0:
+    while cursor[ROUND] < len(tape.ends) and effort > 0:
         r, c = cursor[ROUND], cursor[CANDIDATE]
-        now, final = first + r, reel.ends[r] - 1
-        if not insert(pages, x, expires, ruler, site, now, now, near):
+        now, final = first + r, tape.ends[r] - 1
+        if not insert(pages, x, expires, rho, site, now, now, near):
             return False
         cell = 0
         while len(margin):
@@ -86,32 +86,32 @@ def play_tape(
             row = grid.witness[cell]
             if c == final or not 0 <= row < now < expires[row]:
                 break
-            if length(candidates[c], x[row], ruler.norm, grid.weights) >= margin[c]:
+            if length(candidates[c], x[row], rho.norm, grid.weights) >= margin[c]:
                 break
             c += 1
         q = candidates[c]
         count, visits, leaf = search(
-            pages, x, ruler, work, q, now, largest(reel.ks[r]), pages.head[ROOT]
+            pages, x, rho, work, q, now, largest(tape.ks[r]), pages.head[ROOT]
         )
         effort -= visits + count
-        if count and not reel.votes:
-            reel.outcome[r, 0] = payload[work.best[0]]
+        if count and not tape.votes:
+            tape.outcome[r, 0] = payload[work.best[0]]
         else:
             for i in range(count):
                 ballot.labels[i] = payload[work.best[i]]
                 if rule.weighted:
-                    ballot.lengths[i] = length(q, x[work.best[i]], ruler.norm, grid.weights)
-            vote(rule, ballot, integer(count), reel.ks[r], now + dropped, reel.outcome[r])
+                    ballot.lengths[i] = length(q, x[work.best[i]], rho.norm, grid.weights)
+            vote(rule, ballot, integer(count), tape.ks[r], now + dropped, tape.outcome[r])
         nearest = work.best[0] if count else -1
         if len(margin):
             grid.witness[cell] = nearest
-        if c < final and reel.outcome[r, 0] == reel.truth[c]:
+        if c < final and tape.outcome[r, 0] == tape.truth[c]:
             cursor[CANDIDATE], near = c + 1, 0
             continue
-        reel.chosen[r], reel.neighbor[r], payload[now] = c, nearest, reel.revealed[c]
+        tape.chosen[r], tape.neighbor[r], payload[now] = c, nearest, tape.revealed[c]
         for axis in range(len(q)):
             x[now, axis] = q[axis]
-        if reel.only_mistakes and reel.outcome[r, 0] == reel.revealed[c]:
+        if tape.only_mistakes and tape.outcome[r, 0] == tape.revealed[c]:
             expires[now] = 0
         cursor[ROUND], cursor[CANDIDATE], near = r + 1, final + 1, leaf
     return True

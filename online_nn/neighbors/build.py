@@ -29,7 +29,7 @@ from online_nn.neighbors.pages import (
     alive,
     box_keys,
 )
-from online_nn.neighbors.ranking import Ruler
+from online_nn.neighbors.ranking import KernelMetric
 from online_nn.neighbors.store import LAST
 
 _FEWEST = WIDTH // 4
@@ -267,7 +267,14 @@ def _take_apart(pages: Pages, site: Site, top: int, now: int) -> int:
 
 @inlined
 def insert(
-    pages: Pages, x: Floats, expires: Ints, ruler: Ruler, site: Site, stop: int, now: int, near: int
+    pages: Pages,
+    x: Floats,
+    expires: Ints,
+    rho: KernelMetric,
+    site: Site,
+    stop: int,
+    now: int,
+    near: int,
 ) -> bool:
     """Add the slots up to `stop`; no search will come before `now`.
 
@@ -282,7 +289,7 @@ def insert(
             continue
         q, page, near = x[slot], near or head[ROOT], 0
         while meta[page, TWIN] != LEAF:
-            keys = box_keys(box, page, meta[page, TWIN], q, ruler)
+            keys = box_keys(box, page, meta[page, TWIN], q, rho)
             used = np.uint64((1 << meta[page, COUNT]) - 1)
             # A subtree that has expired is left to wither.
             used = (used & alive(keys, tags, page, slot)) or used
@@ -315,18 +322,18 @@ def insert(
         jobs = integer(1)
         if leaf and size > WIDTH and up >= 0 and meta[up // WIDTH, COUNT] < WIDTH:
             todo[0, STOP] = todo[1, START] = divide(
-                x, ruler.weights, site, todo[0, START], size, size
+                x, rho.weights, site, todo[0, START], size, size
             )
             todo[1, STOP], todo[1, LEVEL] = size, level
             todo[1, PLACE] = up - up % WIDTH + meta[up // WIDTH, COUNT]
             meta[up // WIDTH, COUNT] += 1
             jobs += 1
-        head[FREE] = build(pages, x, expires, ruler.weights, site, jobs, head[FREE], size < 0)[1]
+        head[FREE] = build(pages, x, expires, rho.weights, site, jobs, head[FREE], size < 0)[1]
     return True
 
 
 @kernel
 def insert_block(
-    pages: Pages, x: Floats, expires: Ints, ruler: Ruler, site: Site, stop: int, now: int
+    pages: Pages, x: Floats, expires: Ints, rho: KernelMetric, site: Site, stop: int, now: int
 ) -> bool:
-    return insert(pages, x, expires, ruler, site, stop, now, integer(0))
+    return insert(pages, x, expires, rho, site, stop, now, integer(0))

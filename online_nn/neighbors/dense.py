@@ -16,7 +16,7 @@ from online_nn.neighbors.keys import fold, fold_vector, root
 from online_nn.neighbors.metric import Metric
 from online_nn.neighbors.norms import CHEBYSHEV, EUCLIDEAN, MANHATTAN
 from online_nn.neighbors.pages import EXPIRES, SLOT, aligned, alive
-from online_nn.neighbors.ranking import Ruler, doubt, offer
+from online_nn.neighbors.ranking import KernelMetric, doubt, offer
 from online_nn.neighbors.store import LAST, Store
 
 ROWS = 2 * lanes.WIDTH
@@ -45,13 +45,13 @@ class Batch(NamedTuple):
 
 
 @inlined
-def _sketched(x: Floats, axis: int, sketch: Sketch, ruler: Ruler) -> float:
-    return float((x[axis] - sketch.origin[axis]) * ruler.weights[axis] * sketch.scale)
+def _sketched(x: Floats, axis: int, sketch: Sketch, rho: KernelMetric) -> float:
+    return float((x[axis] - sketch.origin[axis]) * rho.weights[axis] * sketch.scale)
 
 
 @kernel
 def _fill(
-    sketch: Sketch, x: Floats, expires: Ints, slots: Ints, ruler: Ruler, start: int, stop: int
+    sketch: Sketch, x: Floats, expires: Ints, slots: Ints, rho: KernelMetric, start: int, stop: int
 ) -> None:
     for i in range(start * ROWS, stop * ROWS):
         page, lane = divmod(i, ROWS)
@@ -59,43 +59,45 @@ def _fill(
         sketch.tags[page, SLOT, lane] = slot if i < len(slots) else LAST
         sketch.tags[page, EXPIRES, lane] = expires[slot]
         for axis in range(x.shape[1]):
-            sketch.box[page, axis, lane] = _sketched(x[slot], axis, sketch, ruler)
+            sketch.box[page, axis, lane] = _sketched(x[slot], axis, sketch, rho)
 
 
 @helper
 def _admit(
-    x: Floats, ruler: Ruler, scale: float, batch: Batch, i: int, q: Floats, slot: int
+    x: Floats, rho: KernelMetric, scale: float, batch: Batch, i: int, q: Floats, slot: int
 ) -> None:
     """Rank a row that passed the filter, and tighten the filter."""
     key, k, dim = 0.0, batch.best.shape[1] - 1, len(q)
     for axis in range(dim):
-        key = fold(ruler.norm, key, (x[slot, axis] - q[axis]) * ruler.weights[axis])
+        key = fold(rho.norm, key, (x[slot, axis] - q[axis]) * rho.weights[axis])
     keys = batch.best_keys[i]
     batch.found[i] = offer(
-        key, slot, keys, batch.best[i], batch.found[i], k, x, q, ruler, batch.digits
+        key, slot, keys, batch.best[i], batch.found[i], k, x, q, rho, batch.digits
     )
     if batch.found[i] == k:
         # Whole keys are scanned in slot order, so a later row has to be nearer by 1.
-        key = keys[k - 1] - 1 if ruler.whole else doubt(keys[k - 1], ruler)[1]
-        length = root(ruler.norm, max(key, 0.0)) * scale
+        key = keys[k - 1] - 1 if rho.whole else doubt(keys[k - 1], rho)[1]
+        length = root(rho.norm, max(key, 0.0)) * scale
         # A row this near is rounded by at most as much as the query, plus its share of the length.
         length = (length + 2 * batch.error[i]) * (1 + (dim + 8) * 2.0**-23)
-        batch.reach[i] = -1 if key < 0 else fold(ruler.norm, 0.0, length)
+        batch.reach[i] = -1 if key < 0 else fold(rho.norm, 0.0, length)
 
 
 @kernel
-def _scan(sketch: Sketch, x: Floats, ruler: Ruler, batch: Batch, queries: Floats, now: int) -> None:
-    box, tags, sketches, norm = sketch.box, sketch.tags, batch.sketches, ruler.norm
+def _scan(
+    sketch: Sketch, x: Floats, rho: KernelMetric, batch: Batch, queries: Floats, now: int
+) -> None:
+    box, tags, sketches, norm = sketch.box, sketch.tags, batch.sketches, rho.norm
     size, dim = queries.shape
     for i in range(size):
         total = 0.0
         for axis in range(dim):
-            sketches[i, axis] = value = _sketched(queries[i], axis, sketch, ruler)
+            sketches[i, axis] = value = _sketched(queries[i], axis, sketch, rho)
             total = fold(norm, total, value)
         batch.error[i] = root(norm, total) * 2.0**-23 + dim * 1e-18
     for step in range(len(box)):
         # In a drifting stream the latest rows are the nearest, and tighten the filter soonest.
-        page = step if ruler.whole else len(box) - 1 - step
+        page = step if rho.whole else len(box) - 1 - step
         if tags[page, SLOT, 0] >= now + size or not lanes.tags_above(
             lanes.zeros(box), now, tags, page, EXPIRES
         ):
@@ -125,9 +127,9 @@ def _scan(sketch: Sketch, x: Floats, ruler: Ruler, batch: Batch, queries: Floats
                 mask = alive(keys, tags, page, now + i) & lanes.at_most(keys, batch.reach[i])
                 while mask:
                     lane = lanes.first(
-                        mask if ruler.whole else mask & lanes.at_most(keys, lanes.least(keys, mask))
+                        mask if rho.whole else mask & lanes.at_most(keys, lanes.least(keys, mask))
                     )
-                    _admit(x, ruler, sketch.scale, batch, i, queries[i], tags[page, SLOT, lane])
+                    _admit(x, rho, sketch.scale, batch, i, queries[i], tags[page, SLOT, lane])
                     mask = lanes.without(mask, lane) & lanes.at_most(keys, batch.reach[i])
 
 
@@ -149,10 +151,10 @@ def _four_keys(
 def scan(store: Store, metric: Metric, whole: bool, queries: Floats, now: int, k: int) -> Ints:
     """The k nearest live slots of queries[i] at time now + i. The queries are rows of the store."""
     dim, slots, rows = metric.dim, store.live(now), store.x[: store.size]
-    ruler = Ruler(metric.kernel, metric.magnified(rows), whole)
+    rho = KernelMetric(metric.kernel, metric.magnified(rows), whole)
     pages = -(-len(slots) // ROWS)
     # The scale keeps the largest sum of squares within float32.
-    extent = math.frexp(float(np.ptp(rows)))[1] + math.frexp(ruler.weights.max())[1]
+    extent = math.frexp(float(np.ptp(rows)))[1] + math.frexp(rho.weights.max())[1]
     sketch = Sketch(
         aligned((pages, dim, ROWS), np.float32),
         aligned((pages, 2, ROWS), np.int32),
@@ -160,7 +162,7 @@ def scan(store: Store, metric: Metric, whole: bool, queries: Floats, now: int, k
         2.0 ** min(40 - extent, 900),
     )
     spread(
-        lambda *part: _fill(sketch, store.x, store.expires, slots, ruler, *part),
+        lambda *part: _fill(sketch, store.x, store.expires, slots, rho, *part),
         every(2**14 // dim, pages),
     )
     out = np.empty((len(queries), k), np.int32)
@@ -177,7 +179,7 @@ def scan(store: Store, metric: Metric, whole: bool, queries: Floats, now: int, k
             np.full((size, k + 1), -1, np.int32),
             np.zeros(DIGITS, np.int64),
         )
-        _scan(sketch, store.x, ruler, batch, queries[start:stop], now + start)
+        _scan(sketch, store.x, rho, batch, queries[start:stop], now + start)
         out[start:stop] = batch.best[:, :k]
 
     # A batch's sketches stay in cache, and it ends soon enough for Ctrl-C.

@@ -133,7 +133,7 @@ class Index:
         self.add_block(x, payload, expires)
         store, first = self.store, self.store.size - len(x)
         x, now, large = store.x[first : store.size], first - delay, 8 * len(x) > store.size
-        if self.metric.dim == 1 and k == 1 and large and not (store.mortal or delay):
+        if self.metric.dim == 1 and k == 1 and large and not (store.forgets or delay):
             self._tree = None
             return aside(lambda: nearest_earlier(store.x[: store.size, 0]), len(x))[first:, None]
         if self._should_scan(x, now, k):
@@ -222,4 +222,4 @@ class Index:
         self.whole = self.whole and (not len(x) or self._are_whole(x))
         for slot, point in sorted(contents.points.exact.items()):
             self._mix().add(point, int(contents.rows[slot]), int(contents.expires[slot]))
-            self.store.expires[slot], self.store.mortal = 0, True
+            self.store.expires[slot], self.store.forgets = 0, True

@@ -15,7 +15,7 @@ from online_nn.compiled.lanes import WIDTH, Vector
 from online_nn.core.points import Array, Floats, Ints
 from online_nn.neighbors.exact import DIGITS
 from online_nn.neighbors.keys import fold_vector
-from online_nn.neighbors.ranking import Ruler
+from online_nn.neighbors.ranking import KernelMetric
 
 DEPTH = 40
 
@@ -83,22 +83,22 @@ def new_scratch(dim: int, k: int) -> Scratch:
 
 
 @inlined
-def point_keys(box: Floats, page: int, q: Floats, ruler: Ruler) -> Vector:
+def point_keys(box: Floats, page: int, q: Floats, rho: KernelMetric) -> Vector:
     keys = lanes.zeros(box)
     for axis in range(len(q)):
         gap = lanes.minus(lanes.load(box, page, axis), q[axis])
-        keys = fold_vector(ruler.norm, keys, lanes.times(gap, ruler.weights[axis]))
+        keys = fold_vector(rho.norm, keys, lanes.times(gap, rho.weights[axis]))
     return keys
 
 
 @inlined
-def box_keys(box: Floats, page: int, twin: int, q: Floats, ruler: Ruler) -> Vector:
+def box_keys(box: Floats, page: int, twin: int, q: Floats, rho: KernelMetric) -> Vector:
     """The keys of each box's point that is nearest to q."""
     keys = lanes.zeros(box)
     for axis in range(len(q)):
         inside = lanes.larger(lanes.load(box, page, axis), q[axis])
         gap = lanes.minus(lanes.smaller(inside, lanes.load(box, twin, axis)), q[axis])
-        keys = fold_vector(ruler.norm, keys, lanes.times(gap, ruler.weights[axis]))
+        keys = fold_vector(rho.norm, keys, lanes.times(gap, rho.weights[axis]))
     return keys
 
 

@@ -11,7 +11,7 @@ from online_nn.core.points import Floats, Ints
 from online_nn.neighbors.keys import compare
 
 
-class Ruler(NamedTuple):
+class KernelMetric(NamedTuple):
     """A metric as kernels take it. `whole`: all points are small integers, so keys are exact."""
 
     norm: int
@@ -20,21 +20,21 @@ class Ruler(NamedTuple):
 
 
 @inlined
-def doubt(key: float, ruler: Ruler) -> tuple[float, float]:
+def doubt(key: float, rho: KernelMetric) -> tuple[float, float]:
     """A key below the first is surely nearer than this one, and one above the second farther."""
-    if ruler.whole:
+    if rho.whole:
         return key, key
     # Each of two keys is within (d + 4)·2^-53 of the truth, underflow aside.
-    slack = (len(ruler.weights) + 8) * 2.0**-52
+    slack = (len(rho.weights) + 8) * 2.0**-52
     return (key if key < 1e308 else 1e308) * (1 - slack) - 1e-300, key * (1 + slack) + 1e-300
 
 
 @inlined
 def precedes(
-    a: Floats, slot: int, x: Floats, other: int, q: Floats, ruler: Ruler, digits: Ints
+    a: Floats, slot: int, x: Floats, other: int, q: Floats, rho: KernelMetric, digits: Ints
 ) -> bool:
     """Whether the point `a` in `slot` beats row `other`, given that their keys cannot tell."""
-    sign = 0 if ruler.whole else compare(a, x[other], q, ruler.norm, ruler.weights, digits)
+    sign = 0 if rho.whole else compare(a, x[other], q, rho.norm, rho.weights, digits)
     return sign < 0 or (sign == 0 and slot < other)
 
 
@@ -48,19 +48,19 @@ def offer(
     k: int,
     x: Floats,
     q: Floats,
-    ruler: Ruler,
+    rho: KernelMetric,
     digits: Ints,
 ) -> int:
     """Put a row in its place among the `count` best, and return their new number.
 
     `keys` and `slots` have room for k + 1, the last being for the row that drops out.
     """
-    low, high = doubt(key, ruler)
+    low, high = doubt(key, rho)
     at = count
     while at > 0:
         other = keys[at - 1]
         if other <= high and (
-            other < low or not precedes(x[slot], slot, x, slots[at - 1], q, ruler, digits)
+            other < low or not precedes(x[slot], slot, x, slots[at - 1], q, rho, digits)
         ):
             break
         keys[at], slots[at] = other, slots[at - 1]

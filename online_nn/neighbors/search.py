@@ -20,12 +20,12 @@ from online_nn.neighbors.pages import (
     box_keys,
     point_keys,
 )
-from online_nn.neighbors.ranking import Ruler, doubt, offer, precedes
+from online_nn.neighbors.ranking import KernelMetric, doubt, offer, precedes
 
 
 @inlined
 def search(
-    pages: Pages, x: Floats, ruler: Ruler, work: Scratch, q: Floats, now: int, k: int, top: int
+    pages: Pages, x: Floats, rho: KernelMetric, work: Scratch, q: Floats, now: int, k: int, top: int
 ) -> tuple[int, int, int]:
     """Rank the k nearest live rows into `work.best`. Return their number, the number of nodes
     visited, and the first leaf reached (or 0).
@@ -46,9 +46,9 @@ def search(
             visits += 1
             twin = meta[page, TWIN]
             if twin == LEAF:
-                keys, leaf = point_keys(box, page, q, ruler), leaf or page
+                keys, leaf = point_keys(box, page, q, rho), leaf or page
             else:
-                keys = box_keys(box, page, twin, q, ruler)
+                keys = box_keys(box, page, twin, q, rho)
             mask = alive(keys, tags, page, now) & lanes.at_most(keys, high)
             if done >= 0:
                 mask = lanes.without(mask, done)
@@ -63,7 +63,7 @@ def search(
                         keys, best[k - 1], tags, page, SLOT
                     )
                 if k == 1:
-                    mask &= lanes.at_most(keys, doubt(lanes.least(keys, mask), ruler)[1])
+                    mask &= lanes.at_most(keys, doubt(lanes.least(keys, mask), rho)[1])
                 while mask:
                     lane = lanes.first(mask)
                     mask = lanes.without(mask, lane)
@@ -78,10 +78,10 @@ def search(
                 key, slot = pool_keys[order[i]], pool[order[i]]
                 if key > high or (sharp and key >= low and slot > best[k - 1]):
                     continue
-                count = offer(key, slot, work.best_keys, best, count, k, x, q, ruler, work.digits)
+                count = offer(key, slot, work.best_keys, best, count, k, x, q, rho, work.digits)
                 if count == k:
-                    low, high = doubt(work.best_keys[k - 1], ruler)
-                    sharp = ruler.whole or (work.best_keys[k - 1] == 0 and _same(x[best[k - 1]], q))
+                    low, high = doubt(work.best_keys[k - 1], rho)
+                    sharp = rho.whole or (work.best_keys[k - 1] == 0 and _same(x[best[k - 1]], q))
             pooled = 0
         if page < 0:
             return count, visits, leaf
@@ -109,7 +109,7 @@ def search(
                 for axis in range(len(q)):
                     corner[axis] = min(max(box[node, axis, lane], q[axis]), box[twin, axis, lane])
                 slot = tags[node, SLOT, lane]
-                if not precedes(corner, slot, x, best[k - 1], q, ruler, work.digits):
+                if not precedes(corner, slot, x, best[k - 1], q, rho, work.digits):
                     continue
             page = tags[twin, CHILD, lane]
         if page < 0 and meta[top, UP] >= 0:
@@ -148,7 +148,7 @@ def _same(a: Floats, b: Floats) -> bool:
 def search_block(
     pages: Pages,
     x: Floats,
-    ruler: Ruler,
+    rho: KernelMetric,
     work: Scratch,
     queries: Floats,
     first: int,
@@ -174,7 +174,7 @@ def search_block(
             lanes.prefetch(out, i * k)
             for axis in range(len(q)):
                 q[axis] = pages.box[page, axis, lane] if len(leaves) else queries[i, axis]
-            count, visits, _ = search(pages, x, ruler, work, q, now + tick * i, k, page)
+            count, visits, _ = search(pages, x, rho, work, q, now + tick * i, k, page)
             total += visits
             for j in range(k):
                 out[i, j] = work.best[j] if j < count else -1

@@ -38,7 +38,7 @@ class Store:
     def __init__(self, dim: int) -> None:
         self.use(np.empty((8, dim)), np.empty(8), np.empty(8, np.int32))
         self.size = self.dropped = 0
-        self.mortal = False
+        self.forgets = False
         self._kept: Ints = np.empty(0, np.int32)
         self.tidy_at = _FEW
 
@@ -63,7 +63,7 @@ class Store:
         new = slice(self.size, self.size + len(x))
         self.x[new], self.payload[new] = x, payload
         self.expires[new] = LAST if expires is None else self._times(expires)
-        self.mortal |= expires is not None
+        self.forgets |= expires is not None
         self.size += len(x)
 
     def _times(self, rounds: Ints) -> Ints:
@@ -78,13 +78,13 @@ class Store:
         if expires == NEVER:
             self.expires[slot] = LAST
         else:
-            self.expires[slot], self.mortal = min(max(expires - self.dropped, 0), LAST), True
+            self.expires[slot], self.forgets = min(max(expires - self.dropped, 0), LAST), True
         self.size += 1
 
     def live(self, now: int) -> Ints:
         """The slots that are live at `now` or will be later."""
         slots = np.arange(self.size, dtype=np.int32)
-        if not self.mortal:
+        if not self.forgets:
             return slots
         return slots[self.expires[: self.size] > np.maximum(slots + 1, now)]
 
@@ -94,7 +94,7 @@ class Store:
         Then every slot changes, and the result lists the old slots of those that remain.
         """
         keep, now = None, self.size
-        if self.mortal:
+        if self.forgets:
             stays = self.expires[:now] > now
             stays[[self.slot(row) for row in spared]] = True
             if np.count_nonzero(stays) < now // 2:
@@ -119,7 +119,7 @@ class Store:
         times = self._times(rounds)
         held = self.rows(slots) == rows
         held[held] = times[held] < self.expires[slots[held]]
-        self.expires[slots[held]], self.mortal = times[held], True
+        self.expires[slots[held]], self.forgets = times[held], True
         return slots.compress(held)
 
     def contents(self, slots: Ints) -> Contents:
@@ -133,7 +133,7 @@ class Store:
         """Fill an empty store."""
         self.dropped, self._kept = contents.rounds - len(x), contents.rows
         self.add(x, contents.payload, contents.expires)
-        self.mortal = bool(self.dropped or (contents.expires < NEVER).any())
+        self.forgets = bool(self.dropped or (contents.expires < NEVER).any())
 
     def row(self, slot: int) -> int:
         return int(self._kept[slot]) if slot < len(self._kept) else slot + self.dropped

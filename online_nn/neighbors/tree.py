@@ -35,7 +35,7 @@ from online_nn.neighbors.pages import (
     new_pages,
     new_scratch,
 )
-from online_nn.neighbors.ranking import Ruler
+from online_nn.neighbors.ranking import KernelMetric
 from online_nn.neighbors.search import search, search_block
 from online_nn.neighbors.store import LAST, Store
 
@@ -47,7 +47,7 @@ def _ask(
     pages: Pages,
     x: Floats,
     expires: Ints,
-    ruler: Ruler,
+    rho: KernelMetric,
     site: Site,
     work: Scratch,
     size: int,
@@ -55,9 +55,9 @@ def _ask(
     k: int,
 ) -> int:
     """Catch up with the store and search from work.points[0], in one call. -1: build afresh."""
-    if not insert(pages, x, expires, ruler, site, size, now, integer(0)):
+    if not insert(pages, x, expires, rho, site, size, now, integer(0)):
         return -1
-    return search(pages, x, ruler, work, work.points[0], now, k, pages.head[ROOT])[0]
+    return search(pages, x, rho, work, work.points[0], now, k, pages.head[ROOT])[0]
 
 
 @kernel
@@ -113,7 +113,9 @@ class Tree:
         room = len(pages.free) * WIDTH
         self.site = new_site(np.empty(room, np.int32), dim)
         magnified = self.metric.magnified(store.x[: store.size])
-        self.rulers = [Ruler(self.metric.kernel, magnified, whole) for whole in (False, True)]
+        self.kernel_metrics = [
+            KernelMetric(self.metric.kernel, magnified, whole) for whole in (False, True)
+        ]
 
     def _build_children(self, order: Ints, todo: Ints, free: int) -> Ints:
         """Each thread builds a run of the root's children from its share of the free pages.
@@ -131,7 +133,7 @@ class Tree:
                 slots = order[start:end]
                 site = new_site(np.arange(len(slots), dtype=np.int32), self.metric.dim, slots)
                 site.todo[0] = 0, len(slots), up, level
-                expires = store.expires.take(slots) if store.mortal else np.full_like(slots, LAST)
+                expires = store.expires.take(slots) if store.forgets else np.full_like(slots, LAST)
                 x = store.x.take(slots, axis=0)
                 top = build(pages, x, expires, self.metric.factors, site, 1, top, False)[1]
             return pages.free[bottom:top]
@@ -146,7 +148,7 @@ class Tree:
         if not (waiting := store.size - int(self.pages.head[SIZE])):
             return
         if waiting > max(store.size // 16, 256) or not insert_block(
-            self.pages, store.x, store.expires, self.rulers[0], self.site, store.size, now
+            self.pages, store.x, store.expires, self.kernel_metrics[0], self.site, store.size, now
         ):
             self.rebuild(now)
 
@@ -167,8 +169,8 @@ class Tree:
         store, work = self.store, new_scratch(self.metric.dim, 2 * k)
         self._k, self._x, self._put, self._best = 2 * k, store.x, row_writer(work.points), work.best
         self._asks = [
-            bound(_ask, (self.pages, store.x, store.expires, ruler, self.site, work), 3)
-            for ruler in self.rulers
+            bound(_ask, (self.pages, store.x, store.expires, rho, self.site, work), 3)
+            for rho in self.kernel_metrics
         ]
 
     def search(
@@ -186,7 +188,7 @@ class Tree:
         def run(start: int, stop: int) -> int:
             work = new_scratch(dim, k)
             return search_block(
-                pages, self.store.x, self.rulers[whole], work, *fixed, start, stop, out
+                pages, self.store.x, self.kernel_metrics[whole], work, *fixed, start, stop, out
             )
 
         items = len(leaves) if own else len(queries)

@@ -37,7 +37,7 @@ class Past(Protocol):
         """The nearest floats of the points so far. `point(row)` is exact."""
 
     def recent(self, count: int) -> Array:
-        """The last few of `points`."""
+        """The last few of `points`. A long run keeps as many as the process's `lookback`."""
 
     def point(self, row: int) -> Point: ...
 

@@ -45,14 +45,16 @@ def setting_rows(summary: Summary) -> Rows:
         names, file = summary["features"], Path(data["file"].removeprefix(SHIPPED)).name
         features = ", ".join(names[:8]) + (f", … ({len(names)} in all)" if names[8:] else "")
         timing = "".join(f", {key} {data[key]}" for key in ("horizon", "delay") if data[key])
-        timing += f", scaled on the first {data['warmup']:,} rows" * (data["scale"] != "none")
+        timing += (
+            f", scaled on the first {data['warmup']:,} rows" if data["scale"] != "none" else ""
+        )
         rows.insert(
             0,
             ("Data", f"{file}: {summary['label']} from {features}{timing}"),
         )
     if summary.get("skipped"):
         rows.insert(1, ("Skipped", f"{summary['skipped']:,} incomplete rows"))
-    trials = f" × {summary['trials']:,} trials" * (summary["trials"] > 1)
+    trials = f" × {summary['trials']:,} trials" if summary["trials"] > 1 else ""
     return [*rows, ("Rounds", f"{summary['steps']:,}{trials}, seed {summary['seed']}")]
 
 
@@ -146,7 +148,7 @@ def theory_rows(summary: Summary) -> Rows:
         each = ", ".join(map(percent, tails))
         if len(tails) > 5:
             each = f"{percent(min(tails))} to {percent(max(tails))}"
-        each += " by trial" * (len(tails) > 1)
+        each += " by trial" if len(tails) > 1 else ""
         text = f"{each}: the highest rate from round {s['tail_from']:,} on"
         rows.append(("Tail supremum", text))
     return rows

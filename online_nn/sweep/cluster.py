@@ -20,7 +20,7 @@ from attrs import evolve
 from online_nn.core.errors import InputError
 from online_nn.core.versions import versions
 from online_nn.sweep.job import Job, Outcome, Task
-from online_nn.sweep.worker import Crew, Died
+from online_nn.sweep.worker import Died, Workers
 
 try:
     import distributed
@@ -156,16 +156,20 @@ class _Guest:
             path.parent.mkdir()
             path.write_bytes(content)
             files[name] = str(path)
-        self.crew, self.used, self.dismissed = Crew(evolve(job, files=files)), monotonic(), Event()
+        self.workers, self.used, self.dismissed = (
+            Workers(evolve(job, files=files)),
+            monotonic(),
+            Event(),
+        )
 
     def stay(self, token: str) -> None:
         while not self.dismissed.wait(1):
-            if self.crew.busy:
+            if self.workers.busy:
                 self.used = monotonic()
             elif monotonic() > self.used + _IDLE_SECONDS:
                 break
         del _GUESTS[token]
-        self.crew.close()
+        self.workers.close()
         self.folder.cleanup()
 
 
@@ -194,4 +198,4 @@ def _play(token: str, tasks: list[Task]) -> list[Outcome] | str:
     if not (guest := _GUESTS.get(token)):
         return str(_dask.get_worker().address)
     guest.used = monotonic()
-    return guest.crew.play(tasks)
+    return guest.workers.play(tasks)

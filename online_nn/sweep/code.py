@@ -1,7 +1,8 @@
 """The plug-in code behind a sweep: gathered once, so that every worker runs the same.
 
 A module travels as source, with the modules beside it that it imports. A kind defined in a script
-or a notebook travels by value.
+or a notebook travels by value. Sending a module by value, as cloudpickle can, would leave behind
+whatever it imports inside a function.
 """
 
 from __future__ import annotations
@@ -20,7 +21,6 @@ from importlib.util import resolve_name, spec_from_loader
 from itertools import accumulate
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
 
 from attrs import Factory, define
 
@@ -73,7 +73,7 @@ class Code:
             else:
                 kinds.KINDS[table] |= named({kind: pickle.loads(home)})
 
-    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         if name not in self.sources:
             return None
         path, text = self.sources[name]
@@ -85,7 +85,9 @@ class Code:
         return spec_from_loader(name, Loader(name, path))
 
 
-def _closure(names: Iterable[str], root: Path, known: dict[str, Path]) -> dict[str, Any]:
+def _closure(
+    names: Iterable[str], root: Path, known: dict[str, Path]
+) -> dict[str, tuple[str, bytes]]:
     """These modules and all that they import, so far as it lies in `root` and is no library."""
     installed = root.name in ("site-packages", "dist-packages")
     own = {name.partition(".")[0] for name in known}
@@ -131,7 +133,7 @@ def _by_value(table: str, kind: str) -> tuple[bytes, bytes, set[str]]:
     modules: set[str] = set()
 
     class Steady(cloudpickle.Pickler):  # type: ignore[misc]
-        def persistent_id(self, thing: Any) -> Any:
+        def persistent_id(self, thing: object) -> object:
             if isinstance(thing, ModuleType):
                 modules.add(thing.__name__)
             elif isinstance(thing, type | FunctionType):

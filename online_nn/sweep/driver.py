@@ -26,13 +26,13 @@ from online_nn.sweep.job import Failure, Job, Outcome, Task
 from online_nn.sweep.ledger import AGAIN, LEDGER, Ledger, opened
 from online_nn.sweep.manifest import Manifest
 from online_nn.sweep.table import preload, publish, tabulate
-from online_nn.sweep.worker import Crew, Died
+from online_nn.sweep.worker import Died, Workers
 
 if TYPE_CHECKING:
     import polars as pl
 
 _BATCH, _LIVES, _SPOT_CHECKS = 512, 3, 3
-Row = tuple[str, int, dict[str, Any]]
+Row = tuple[str, int, Table]
 """A cell's values, a trial and its figures."""
 
 
@@ -76,12 +76,12 @@ class Pool(Protocol):
 
 class Cores:
     def __init__(self, job: Job, workers: int) -> None:
-        self._crew, self._threads = Crew(job), ThreadPoolExecutor(workers)
+        self._workers, self._threads = Workers(job), ThreadPoolExecutor(workers)
         # A batch waits for each worker, which so never waits for the disk.
         self.width = 2 * workers
 
     def submit(self, tasks: list[Task], done: Callable[[Any], None]) -> Any:
-        future = self._threads.submit(self._crew.play, tasks)
+        future = self._threads.submit(self._workers.play, tasks)
         future.add_done_callback(done)
         return future
 
@@ -89,15 +89,15 @@ class Cores:
         return future.result()  # type: ignore[no-any-return]
 
     def close(self) -> None:
-        self._crew.close()
+        self._workers.close()
         self._threads.shutdown(cancel_futures=True)
 
 
 def run_sweep(
     scenario: str | Path | Table | Scenario,
     out: str | Path,
-    grid: Mapping[str, Any] | None = None,
-    overrides: Mapping[str, Any] | None = None,
+    grid: Mapping[str, object] | None = None,
+    overrides: Mapping[str, object] | None = None,
     *,
     workers: int | None = None,
     scheduler: Any = None,

@@ -10,7 +10,6 @@ import zlib
 from collections.abc import Iterable, Mapping, Sized
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from attrs import frozen
 
@@ -32,7 +31,7 @@ MOST_RUNS = 1_000_000
 _PROBES = 200
 
 
-def canonical(value: Any) -> str:
+def canonical(value: object) -> str:
     try:
         return json.dumps(value, sort_keys=True, ensure_ascii=False)
     except TypeError:
@@ -57,8 +56,8 @@ def without_folders(text: str) -> str:
 class Grid:
     table: Table
     """As in the file, less its [sweep]."""
-    overrides: dict[str, Any]
-    axes: dict[str, list[Any]]
+    overrides: Table
+    axes: dict[str, list[object]]
     folder: Path
     name: str
 
@@ -66,8 +65,8 @@ class Grid:
     def open(
         cls,
         source: str | Path | Table | Scenario,
-        grid: Mapping[str, Any],
-        overrides: Mapping[str, Any],
+        grid: Mapping[str, object],
+        overrides: Mapping[str, object],
     ) -> Grid:
         """`grid` adds axes. An override pins a swept key, or as sweep.KEY gives it a list."""
         if isinstance(source, Scenario):
@@ -108,7 +107,7 @@ class Grid:
         counts = self.axes.get("trials") or [self.trials(0)]
         return self.cells // len(counts) * sum(map(_trials, counts))
 
-    def values(self, cell: int) -> dict[str, Any]:
+    def values(self, cell: int) -> Table:
         """The swept keys in this cell. The last key changes fastest."""
         values = {}
         for key, axis in reversed(self.axes.items()):
@@ -171,11 +170,11 @@ class Grid:
         raise errors[0]
 
 
-def _trials(value: Any) -> int:
+def _trials(value: object) -> int:
     return int(checked("trials", value, whole(1, MOST_RUNS)))
 
 
-def _axis(key: str, values: Any) -> list[Any]:
+def _axis(key: str, values: object) -> list[object]:
     if isinstance(values, Sized) and len(values) > MOST_RUNS:
         raise InputError(f"[sweep] {key} has {len(values):,} values; the limit is {MOST_RUNS:,}.")
     listed = plain(list(values) if isinstance(values, range) else values)

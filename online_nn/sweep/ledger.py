@@ -8,8 +8,8 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
+from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.writing import check_not_input, whole_file
 from online_nn.sweep.grid import without_folders
@@ -96,7 +96,7 @@ class Ledger:
             execute("REPLACE INTO sweep (rowid, manifest) VALUES (1, ?)", (manifest.text(),))
         self.manifest, self.format = manifest, FORMAT
 
-    def add(self, rows: Iterable[tuple[str, int, dict[str, Any]]]) -> None:
+    def add(self, rows: Iterable[tuple[str, int, Table]]) -> None:
         texts = ((cell, trial, json.dumps(figures)) for cell, trial, figures in rows)
         with self._database:
             self._database.executemany(
@@ -107,7 +107,7 @@ class Ledger:
         query = f"SELECT {self._cell}, trial FROM trials"
         return set(self._database.execute(query)) if self.manifest else set()
 
-    def figures(self, cell: str) -> list[dict[str, Any]]:
+    def figures(self, cell: str) -> list[Table]:
         query = f"SELECT trial, figures FROM trials WHERE {self._cell} = ? ORDER BY trial"
         rows = self._database.execute(query, (cell,))
         return [{"trial": trial} | json.loads(figures) for trial, figures in rows]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import io
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from attrs import asdict
 
@@ -30,7 +30,7 @@ def preload() -> None:
     import online_nn.viz.sweep  # noqa: F401
 
 
-def _column(values: list[Any]) -> list[Any]:
+def _column(values: list[object]) -> Sequence[object]:
     """A swept key's values under one type: numbers if they all are, and else text."""
     if {type(value) for value in values} == {bool}:
         return values
@@ -46,7 +46,7 @@ def _column(values: list[Any]) -> list[Any]:
     return texts if len(set(texts)) == len(values) else list(map(canonical, values))
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     if isinstance(value, dict) and "kind" in value:
         return phrase(value)
     return value if isinstance(value, str) else canonical(value)

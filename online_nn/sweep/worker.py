@@ -1,4 +1,8 @@
-"""Trials run in child processes, here and on Dask alike, so that a crash costs one cell at most."""
+"""Trials run in child processes, here and on Dask alike, so that a crash costs one cell at most.
+
+A pool such as loky's cannot start inside a Dask worker, which is a daemon; and its children play on
+after `kill -9` of their parent. Without children, a crash would take the Dask worker with it.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +25,7 @@ class Died(Exception):
     """The process that had these tasks is gone."""
 
 
-class Crew:
+class Workers:
     """The child processes of one job. Each thread that calls `play` gets one to itself."""
 
     def __init__(self, job: Job) -> None:
@@ -82,7 +86,7 @@ def _end(child: subprocess.Popen[bytes]) -> int:
     return child.wait()
 
 
-def _send(message: Any, pipe: IO[bytes]) -> None:
+def _send(message: object, pipe: IO[bytes]) -> None:
     pickle.dump(message, pipe)
     pipe.flush()
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from attrs import field, frozen
 
 from online_nn.core.errors import InputError
 from online_nn.core.labels import Codebook
 from online_nn.core.parameters import checked, significance, whole
-from online_nn.core.points import Array, Block, Floats, Ints, Point
+from online_nn.core.points import Array, Block, Floats, Ints, Label, Point
 from online_nn.simulation.trace import Trace
 from online_nn.spaces import Cube, Space, Sphere
-from online_nn.targets import Boundary, Target, as_target
+from online_nn.targets import AnyTarget, Boundary, Target, as_target
 from online_nn.theory import proportions
 from online_nn.theory.margins import Occupancy, missing, points_of, running
 
@@ -56,7 +54,7 @@ class Approximation(Target):
     def dim(self) -> int | None:
         return getattr(self.space, "dim", None)
 
-    def label(self, x: Point) -> Any:
+    def label(self, x: Point) -> Label:
         return self.labels(Block.of([x])).tolist()[0]
 
     def labels(self, block: Block) -> Array:
@@ -64,7 +62,7 @@ class Approximation(Target):
 
 
 def approximate(
-    target: Any, space: Space, depth: int = 6, *, level: float = 0.05, seed: int = 0
+    target: AnyTarget, space: Space, depth: int = 6, *, level: float = 0.05, seed: int = 0
 ) -> Approximation:
     """Give each dyadic cell the label that is commonest in it, among draws from ν."""
     target, depth = as_target(target), checked("depth", depth, whole(0, MOST_BITS))

@@ -11,10 +11,12 @@ import numpy as np
 from attrs import asdict, evolve, frozen
 
 from online_nn.catalog.scenario import Scenario
+from online_nn.core.description import Table
 from online_nn.core.errors import InputError, unknown
 from online_nn.core.parameters import checked, many, significance, whole, within
-from online_nn.core.points import Block, Floats
+from online_nn.core.points import Block, Floats, Number
 from online_nn.core.text import aligned
+from online_nn.learners.base import AnyLearner
 from online_nn.processes import Domination
 from online_nn.processes.setting import Rate
 from online_nn.simulation.games import Trial, played_game
@@ -22,6 +24,7 @@ from online_nn.simulation.loop import Game
 from online_nn.simulation.parts import resolve
 from online_nn.simulation.played import Played
 from online_nn.spaces import Space, VectorSpace
+from online_nn.targets import AnyTarget
 from online_nn.theory.audit_stream import StreamAudit, audit_stream
 from online_nn.theory.domination import (
     ON_MEASURES,
@@ -46,8 +49,8 @@ Progress = Callable[[float], None]
 class Claim:
     """The rate ε(δ) = δ^α/σ."""
 
-    sigma: Any = 1
-    alpha: Any = 1
+    sigma: Number = 1
+    alpha: Number = 1
 
     def __attrs_post_init__(self) -> None:
         for name in ("sigma", "alpha"):
@@ -77,7 +80,7 @@ class Sense:
             return "no rate to test"
         return "refuted" if self.curve.witness else "not refuted"
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Table:
         witness, allowed = self.curve.witness, self.allowed
         return {
             "result": self.result,
@@ -92,7 +95,7 @@ class Sense:
         }
 
     def lines(self, title: str, how: str) -> list[str]:
-        aside = " (the process does not claim this)" * bool(self.allowed and not self.claimed)
+        aside = " (the process does not claim this)" if self.allowed and not self.claimed else ""
         lines = ["", f"{title}: {self.result}{aside}", f"  {how}"]
         if found := self.curve.witness:
             when = f"In round {found.round:,}" if found.round else "Over all rounds"
@@ -136,7 +139,7 @@ class ProcessAudit:
     def result(self) -> str:
         return "refuted" if self.refuted else self.time_average.result
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Table:
         senses = {name: getattr(self, name).to_dict() for name in ("time_average", "given_past")}
         return {"kind": "process", "result": self.result} | asdict(self, recurse=False) | senses
 
@@ -157,8 +160,8 @@ class ProcessAudit:
 
 def audit(
     subject: Any,
-    target: Any = None,
-    learner: Any = None,
+    target: AnyTarget = None,
+    learner: AnyLearner = None,
     *,
     space: Space | None = None,
     rate: Rate | None = None,

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from attrs import asdict, frozen
@@ -20,6 +19,7 @@ from online_nn.core.errors import InputError
 from online_nn.core.points import Block, Floats, Ints
 from online_nn.core.text import aligned
 from online_nn.data import as_stream
+from online_nn.data.arrays import Tabular
 from online_nn.simulation.runs import replay
 from online_nn.spaces import Cube
 from online_nn.theory.margins import distances
@@ -56,7 +56,7 @@ class Comparison:
         low, middle, high = self.usual
         return [f"{self.recorded:.4g}", f"{middle:.4g} ({low:.4g} to {high:.4g})"]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Table:
         usual = dict(zip(("low", "median", "high"), self.usual, strict=True))
         return {"name": self.name, "recorded": self.recorded, "shuffled": usual}
 
@@ -84,7 +84,7 @@ class StreamAudit:
     def result(self) -> str:
         return "refuted" if self.refuted else "not refuted"
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Table:
         tests = [test.to_dict() | {"p_value": test.p_value} for test in self.tests]
         curve = [{"delta": delta} | c.to_dict() for delta, c in self.concentration.items()]
         parts = {"tests": tests, "concentration": curve}
@@ -95,7 +95,12 @@ class StreamAudit:
         rows = rows if self.rows < self.all_rows else f"all {self.rows:,} rows"
         heads = ["recorded", "shuffled (middle 95%)"]
         tests = [
-            [t.name, *t.cells, f"{t.p_value:.3g}", "not " * (t.p_value > self.level) + "refuted"]
+            [
+                t.name,
+                *t.cells,
+                f"{t.p_value:.3g}",
+                ("not " if t.p_value > self.level else "") + "refuted",
+            ]
             for t in self.tests
         ]
         curve = [[f"{delta:g}", *c.cells] for delta, c in self.concentration.items()]
@@ -116,7 +121,7 @@ class StreamAudit:
 
 def audit_stream(
     scenario: Scenario,
-    given: tuple[Any, Any] | None,
+    given: tuple[Tabular, Tabular] | None,
     level: float,
     steps: int | None,
     shuffles: int | None,

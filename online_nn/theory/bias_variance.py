@@ -52,7 +52,8 @@ class BiasVariance:
     def __str__(self) -> str:
         parts = zip(self.k or [""], self.squared_bias, self.variance, self.error, strict=True)
         lines = [
-            f"k = {k}: " * (len(self.k) > 1) + f"bias² {b:.3g} + variance {v:.3g} = {error:.3g}"
+            (f"k = {k}: " if len(self.k) > 1 else "")
+            + f"bias² {b:.3g} + variance {v:.3g} = {error:.3g}"
             for k, b, v, error in parts
         ]
         return "\n".join([*lines, f"after the last round; label noise adds {self.noise:.3g}"])

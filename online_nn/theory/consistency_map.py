@@ -8,21 +8,21 @@ from contextlib import suppress
 from functools import cache
 from itertools import product
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 from attrs import asdict, evolve, frozen
 
 from online_nn import processes, targets
-from online_nn.core.description import kind_of
+from online_nn.core.description import Table, kind_of
 from online_nn.core.errors import InputError
 from online_nn.core.limits import DEEP_ROUNDS
 from online_nn.core.parameters import checked, whole
 from online_nn.core.points import Floats, Ints
 from online_nn.core.text import aligned
 from online_nn.processes import Domination
+from online_nn.processes.base import AnyProcess
 from online_nn.simulation.runs import simulate
-from online_nn.targets import Boundary
+from online_nn.targets import AnyTarget, Boundary
 from online_nn.theory.growth import FEWEST_ROUNDS, Growth, checkpoints, growth, interval, totals
 from online_nn.theory.verdict import Verdict, verdict
 
@@ -45,8 +45,8 @@ _TARGETS = (
 
 @frozen
 class Case:
-    process: Any
-    target: Any
+    process: AnyProcess
+    target: AnyTarget
 
     @property
     def name(self) -> str:
@@ -92,13 +92,18 @@ class Cell:
 
 def cases() -> list[Case]:
     """The shipped processes against each class of target; the harshest first, to win ties."""
-    given: dict[type, Any] = {processes.UniformlyDominated: {"alpha": 0.25}}  # As in its scenario.
+    given: dict[type, Table] = {
+        processes.UniformlyDominated: {"alpha": 0.25}
+    }  # As in its scenario.
     kinds = [k(**given.get(k, {})) for k in processes.KINDS.values() if k is not processes.Points]
     return [Case(*pair) for pair in product(reversed(kinds), _TARGETS)]
 
 
 def measure_map(
-    steps: Any = 2000, trials: Any = 5, seed: Any = 0, progress: Callable[[int], None] | None = None
+    steps: int | str = 2000,
+    trials: int | str = 5,
+    seed: int | str = 0,
+    progress: Callable[[int], None] | None = None,
 ) -> list[Cell]:
     """The cells, row by row. Each shows the hardest case that lies in both of its classes.
 
@@ -144,7 +149,7 @@ def _class_verdict(row: Domination, column: Boundary, hardest: Case) -> Verdict:
     )
 
 
-def as_object(cells: Sequence[Cell]) -> dict[str, Any]:
+def as_object(cells: Sequence[Cell]) -> Table:
     """What `--json` prints."""
     trials, rounds = len(cells[0].mistakes), cells[0].rounds
     listed = [

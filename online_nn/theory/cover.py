@@ -8,7 +8,6 @@ than to any point with another label. So 1-NN errs in it at most once (Dasgupta 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -19,7 +18,7 @@ from online_nn.core.parameters import checked, whole, within
 from online_nn.core.points import Block, Bools, Exact, Floats, Ints, Point
 from online_nn.simulation.trace import Trace
 from online_nn.spaces import Space, VectorSpace
-from online_nn.targets import as_target
+from online_nn.targets import AnyTarget, Target, as_target
 from online_nn.theory.margins import (
     ULP,
     as_points,
@@ -64,7 +63,7 @@ class _Points:
 class Cover:
     """Open balls of the space, each mutually labeling for the target."""
 
-    target: Any
+    target: Target
     space: Space
     centers: Block
     radii: Floats
@@ -123,7 +122,12 @@ def _radii(margin: Floats) -> Floats:
 
 
 def cover(
-    target: Any, space: Space, least_margin: float = 0.05, *, draws: int = 50_000, seed: int = 0
+    target: AnyTarget,
+    space: Space,
+    least_margin: float = 0.05,
+    *,
+    draws: int = 50_000,
+    seed: int = 0,
 ) -> Cover:
     """Balls that cover all of `draws` points from ν whose margin is at least `least_margin`.
 

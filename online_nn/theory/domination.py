@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import Any
 
 import numpy as np
 from attrs import evolve, frozen
@@ -18,6 +17,7 @@ from online_nn.processes import Domination
 from online_nn.processes.setting import Rate
 from online_nn.simulation.trace import Trace
 from online_nn.spaces import Space
+from online_nn.targets import Target
 from online_nn.theory import proportions
 from online_nn.theory.families import MOST_SAMPLED, TINY, Family, Reference, families, spaced
 from online_nn.theory.margins import missing, points_of
@@ -144,7 +144,7 @@ def shares(candidates: Sequence[Candidate], block: Block) -> Floats:
 
 def time_average(
     space: Space,
-    target: Any,
+    target: Target,
     trials: Iterator[Block],
     pilots: int,
     allowed: Rate | None,
@@ -216,7 +216,7 @@ def neighbor_domination(traces: Iterable[Trace], level: float = 0.05) -> Neighbo
     def curve(rows: Callable[[Trace], Ints]) -> Curve:
         blocks = (points_of(trace).take(rows(trace)[trace.first :]) for trace in trials)
         rng = np.random.default_rng(first.seed)
-        return time_average(first.space, first.target, blocks, pilots, None, error, rng)
+        return time_average(first.space, first.setting.target, blocks, pilots, None, error, rng)
 
     reason, rate = undominated(first), first.setting.rate
     order = {d: rate(d) * math.log(1 / d) for d in DELTAS} if rate and not reason else None

@@ -10,16 +10,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from attrs import frozen
 from scipy.spatial import KDTree
 from scipy.special import gammaln
 
-from online_nn.core.points import Block, Floats, Ints
+from online_nn.core.points import Array, Block, Floats, Ints, Number
 from online_nn.spaces import Cube, Space
-from online_nn.targets import Ball
+from online_nn.targets import AnyTarget, Ball
 from online_nn.theory import proportions
 from online_nn.theory.margins import ULP, distances, levels, slopes
 
@@ -58,7 +57,9 @@ def _bounds(draws: int, error: float) -> Floats:
     return np.maximum.accumulate(proportions.upper(k / draws, draws, error / ((k + 1) * (k + 2))))
 
 
-def families(space: Space, target: Any, seen: Block, reference: Reference) -> Iterator[Family]:
+def families(
+    space: Space, target: AnyTarget, seen: Block, reference: Reference
+) -> Iterator[Family]:
     """The families that these points suggest."""
     few = spaced(seen, 256 if seen.x.ndim == 2 else 48)
     if type(space) is not Cube:
@@ -97,10 +98,10 @@ def _balls(space: Space, few: Block, reference: Reference) -> Iterator[Family]:
     yield reference.family("balls about earlier draws", near(spaced(few, 32)))
 
 
-Shape = tuple[str, Callable[[Block], Any], Callable[[Floats], Any]]
+Shape = tuple[str, Callable[[Block], Number], Callable[[Floats], Array]]
 
 
-def _shapes(dim: int, target: Any, seen: Block, few: Block) -> Iterator[Shape]:
+def _shapes(dim: int, target: AnyTarget, seen: Block, few: Block) -> Iterator[Shape]:
     """Sets of the cube, with their volumes."""
     ordered, reach = np.sort(few.x, axis=0), len(few) // 8
     narrowest = (ordered[reach:] - ordered[: len(few) - reach]).min(axis=0).argsort()
@@ -142,7 +143,7 @@ def _box(center: Block, axes: Ints) -> Shape:
             gap[row] = max(abs(block.exact[row][i] - c) for i, c in exact)
         return gap
 
-    def volume(t: Floats) -> Any:
+    def volume(t: Floats) -> Number:
         inside = np.minimum(near + t[:, None], 1) - np.maximum(near - t[:, None], 0) + 4 * ULP
         return np.minimum(2 * t[:, None], inside.clip(0)).prod(axis=1)
 
@@ -152,7 +153,7 @@ def _box(center: Block, axes: Ints) -> Shape:
 
 def _place(x: Floats, axes: Ints) -> str:
     named = [f"x{i + 1} = {x[i]:.4g}" for i in sorted(axes.tolist())]
-    return ", ".join(named[:2]) + ", …" * (len(named) > 2)
+    return ", ".join(named[:2]) + (", …" if len(named) > 2 else "")
 
 
 def _boxes(centers: Floats) -> Shape:
@@ -178,14 +179,14 @@ def _slab(x: Floats) -> Shape:
     )
 
 
-def _band(target: Any, dim: int) -> Shape:
+def _band(target: AnyTarget, dim: int) -> Shape:
     """Where the target's formula is near 0. A thin region of error lies in a thin band."""
 
     def score(block: Block) -> Floats:
         level, error = levels(target, block)
         return level + error + _blur(block) * 4 * steep * dim
 
-    def shell(t: Floats) -> Any:
+    def shell(t: Floats) -> Number:
         # The volume within √s of the center has slope V·(d/2)·s^(d/2 - 1) in s.
         if dim == 1:
             return np.minimum(4 * t / radius, 2 * np.sqrt(2 * t))

@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -19,7 +18,7 @@ from scipy.special import betainc, gammaln
 
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import checked, significance, whole
-from online_nn.core.points import Block, Exact, Floats, Ints
+from online_nn.core.points import Block, Exact, Floats, Ints, Number
 from online_nn.processes.base import AnyProcess, as_process
 from online_nn.processes.setting import declared_rate
 from online_nn.simulation.trace import Trace
@@ -47,7 +46,7 @@ def _ball_measures(space: Cube | Sphere) -> Floats:
         return np.exp(np.minimum(box, ball)) / (1 - float(space.gap))  # type: ignore[no-any-return]
 
 
-def influence_bound(process: AnyProcess, space: Space, rounds: Any) -> Floats:
+def influence_bound(process: AnyProcess, space: Space, rounds: Number) -> Floats:
     """The bound on E[hits]/N for each N in `rounds`: the least of j·K/N + ε(ν(ball j)).
 
     It holds for a process that is uniformly dominated at its declared rate.

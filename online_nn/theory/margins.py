@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -15,11 +15,11 @@ from online_nn import targets
 from online_nn.core.errors import InputError
 from online_nn.core.labels import Codebook
 from online_nn.core.parameters import REQUIRED, many, number, parameter
-from online_nn.core.points import Array, Block, Bools, Exact, Floats, Point
+from online_nn.core.points import Array, Block, Bools, Exact, Floats, Number, Point
 from online_nn.simulation.trace import Trace
 from online_nn.spaces import Space, VectorSpace
 from online_nn.spaces.ultrametric import BITS
-from online_nn.targets import Target, as_target
+from online_nn.targets import AnyTarget, Target, as_target
 from online_nn.targets.base import coordinates
 
 ULP = 2.0**-52
@@ -80,7 +80,7 @@ class Slopes(NamedTuple):
     """Along some axis it changes by just this, everywhere."""
 
 
-def slopes(target: Any, dim: int) -> Slopes | None:
+def slopes(target: AnyTarget, dim: int) -> Slopes | None:
     """For the formulas that are linear along an axis. The wave's hold within the cube."""
     kind = type(target)
     if kind in (targets.Threshold, targets.Separated, targets.Tsybakov):
@@ -91,7 +91,7 @@ def slopes(target: Any, dim: int) -> Slopes | None:
     return Slopes(np.pad([2.0, 1.0], (0, dim - 2)), 1) if kind is targets.Wave else None
 
 
-def levels(target: Any, block: Block) -> tuple[Floats, Floats]:
+def levels(target: AnyTarget, block: Block) -> tuple[Floats, Floats]:
     """The size of a target's formula at each point, and a bound on its error. Exact near 0."""
     dim = block.x.shape[1]
     level = abs(target.levels(block.x))
@@ -103,7 +103,7 @@ def levels(target: Any, block: Block) -> tuple[Floats, Floats]:
     return level, error
 
 
-def margins(target: Any, space: Space, points: Block | Sequence[Point]) -> Floats:
+def margins(target: AnyTarget, space: Space, points: Block | Sequence[Point]) -> Floats:
     """A lower bound on each point's distance to the nearest point that has another label.
 
     It is in the space's own metric, and within rounding of the margin for a threshold, stripes, a
@@ -130,14 +130,14 @@ def margins(target: Any, space: Space, points: Block | Sequence[Point]) -> Float
     )
 
 
-def _on_tree(target: Any, space: Space, block: Block) -> Floats:
+def _on_tree(target: AnyTarget, space: Space, block: Block) -> Floats:
     first = -(-(target.c.numerator << BITS) // target.c.denominator)
     if first in (0, 1 << BITS):
         return np.full(len(block), np.inf)
     return np.array([space.distance(x, first - (x >= first)) for x in block.x], float)
 
 
-def _in_coordinates(target: Any, space: VectorSpace, block: Block) -> Any:
+def _in_coordinates(target: AnyTarget, space: VectorSpace, block: Block) -> Number:
     kind, w, x = type(target), weights(space), block.x
     stretch, in_cube = space.rho.least_stretch / space.rho.unit, 0 <= x.min() <= x.max() <= 1
     if kind in (targets.Stripes, targets.FatCantor):
@@ -233,7 +233,7 @@ def running(flags: Array) -> Floats:
     return flags.cumsum() / np.arange(1, len(flags) + 1)  # type: ignore[no-any-return]
 
 
-def occupancy(trace: Trace, region: Any) -> Occupancy:
+def occupancy(trace: Trace, region: AnyTarget) -> Occupancy:
     """How often the point, and its neighbor, lie in a set.
 
     The set is a `Box`, a target (where its label is not 0), or a function that takes a point and

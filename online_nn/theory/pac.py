@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import checked, whole, within
 from online_nn.learners import FiniteERM, RectangleERM, ThresholdERM
 
 
-def _sides(learner: Any, dim: int) -> int:
+def _sides(learner: object, dim: int) -> int:
     """How many sides of its region the learner fits."""
     if not isinstance(learner, ThresholdERM | RectangleERM):
         raise InputError(
@@ -20,7 +19,7 @@ def _sides(learner: Any, dim: int) -> int:
 
 
 def risk_bound(
-    learner: Any, rows: int, delta: float = 0.05, *, dim: int = 1, realizable: bool = True
+    learner: object, rows: int, delta: float = 0.05, *, dim: int = 1, realizable: bool = True
 ) -> float:
     """After this many rows the risk is at most this, with probability 1 - δ.
 
@@ -49,7 +48,7 @@ def risk_bound(
     return min(4 * math.sqrt(math.log(2 / delta) / (2 * n)), 1)
 
 
-def mistake_bound(learner: Any, steps: int, *, dim: int = 1) -> float:
+def mistake_bound(learner: object, steps: int, *, dim: int = 1) -> float:
     """A bound on E[M_N] when some hypothesis gives every label.
 
     Round n errs only if its row is one of those, among n + 1, that hold up a side. A finite class

@@ -8,16 +8,17 @@ They must not be the rounds of one run, which depend on each other.
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import checked, significance
+from online_nn.core.points import Number
 
 
-def kl(p: Any, q: Any) -> Any:
+def kl(p: Number, q: Number) -> Number:
     """The divergence of a coin with chance p from one with chance q, in nats."""
     return rel_entr(p, q) + rel_entr(1 - p, 1 - q)
 
@@ -31,7 +32,7 @@ def tail(mean: float, count: int, expected: float) -> float:
     return math.exp(-count * kl(mean, expected)) if mean > expected else 1.0
 
 
-def lower(mean: Any, count: int, error: Any) -> Any:
+def lower(mean: Number, count: int, error: Number) -> Number:
     """A number that the expectation is below with chance at most `error`. It takes arrays."""
     p, allowed = np.asarray(mean, float), -np.log(error) / count
     # Bisect the logarithm, as the answer may be very small. `low` stays on the safe side.
@@ -43,12 +44,12 @@ def lower(mean: Any, count: int, error: Any) -> Any:
     return np.exp(low)[()]
 
 
-def upper(mean: Any, count: int, error: Any) -> Any:
+def upper(mean: Number, count: int, error: Number) -> Number:
     """A number that the expectation is above with chance at most `error`."""
     return 1 - lower(1 - np.asarray(mean, float), count, error)
 
 
-def interval(values: Any, level: float = 0.05) -> tuple[Any, Any]:
+def interval(values: ArrayLike, level: float = 0.05) -> tuple[Number, Number]:
     """Bounds that miss the expectation with chance at most `level`. Trials run along axis 0.
 
     >>> [round(float(end), 3) for end in interval([0, 1] * 50)]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
 
+from online_nn.core.description import Table
 from online_nn.core.errors import RoundError, unknown
 from online_nn.verify.base import Check
 
@@ -24,7 +24,7 @@ def selected(names: Sequence[str] = ()) -> list[tuple[str, Check]]:
     return [(g, check) for g, check in checks if not names or {g, check.name} & set(names)]
 
 
-def result_of(check: Check) -> dict[str, Any]:
+def result_of(check: Check) -> Table:
     """Run a check. A run that breaks down, or that measures no number, is a miss."""
     result = {"name": check.name, "claim": check.claim}
     try:
@@ -44,7 +44,7 @@ def heading(group: str) -> str:
     return _LINE.format("", group.capitalize(), "", "predicted", "measured")
 
 
-def as_line(result: dict[str, Any]) -> str:
+def as_line(result: Table) -> str:
     start = "ok" if result["passed"] else "MISS", result["name"], result["claim"]
     if "error" in result:
         return _LINE.format(*start, result["error"], "").rstrip()

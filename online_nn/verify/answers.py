@@ -9,11 +9,14 @@ import math
 from typing import Any
 
 from online_nn import processes as p
+from online_nn.core.description import Table
 from online_nn.learners import KNN, Capped
+from online_nn.learners.base import AnyLearner
+from online_nn.processes import Process
 from online_nn.processes.threshold_laws import SHRINKAGE, harmonic, threshold_mistakes
 from online_nn.simulation.runs import simulate
-from online_nn.spaces import Cube, Sphere
-from online_nn.targets import Ball, Constant, FatCantor, Rational, Threshold
+from online_nn.spaces import Cube, Space, Sphere
+from online_nn.targets import Ball, Constant, FatCantor, Rational, Target, Threshold
 from online_nn.theory.predictions import FAT_CANTOR, surface_mistakes
 from online_nn.verify.base import Check, Outcome, mean_of, trials
 
@@ -24,11 +27,11 @@ _ROUNDED = 0.005  # A reference mean is given to two decimals.
 def _mistakes(
     name: str,
     claim: str,
-    setting: tuple[Any, Any],
+    setting: tuple[Process, Target],
     predicted: float,
     count: int,
     steps: int = N,
-    space: Any = None,
+    space: Space | None = None,
     **doubt: Any,
 ) -> Check:
     def measure() -> Outcome:
@@ -39,10 +42,10 @@ def _mistakes(
 
 
 def _threshold(
-    name: str, claim: str, process: Any, predicted: float, sd: float, count: int, runs: int = 0
+    name: str, claim: str, process: Process, predicted: float, sd: float, count: int, runs: int = 0
 ) -> Check:
     """`runs` is the number behind a simulated answer."""
-    doubt: dict[str, Any] = {"error": sd / math.sqrt(runs), "bias": _ROUNDED} if runs else {}
+    doubt: Table = {"error": sd / math.sqrt(runs), "bias": _ROUNDED} if runs else {}
     return _mistakes(name, claim, (process, Threshold()), predicted, count, sd=sd, **doubt)
 
 
@@ -71,7 +74,7 @@ def _hits(row: int) -> Check:
     return Check(f"hits-{row}", f"Hits on row {row} in 1,000 rounds: H_N - H_i", measure)
 
 
-def _blanchard(name: str, learner: Any, steps: int, predicted: float, sd: float) -> Check:
+def _blanchard(name: str, learner: AnyLearner, steps: int, predicted: float, sd: float) -> Check:
     """The reference is one run too, with the same deviation. The capped rule's count has none."""
 
     def measure() -> Outcome:

@@ -13,13 +13,14 @@ from fractions import Fraction
 from functools import partial
 from itertools import product
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 
-from online_nn.core.points import Floats, Tape
+from online_nn.core.points import Array, Floats, Number, Tape
 from online_nn.learners import KNN
+from online_nn.learners.base import Seed
 from online_nn.processes import IID, Points, Smoothed, WorstCase
+from online_nn.processes.base import Move, Rng
 from online_nn.processes.past import Past
 from online_nn.simulation.runs import replay, simulate
 from online_nn.simulation.trace import Trace
@@ -28,7 +29,7 @@ from online_nn.targets import Ball, Branch, Function, Threshold
 from online_nn.verify.base import Check, Outcome
 
 ROWS = 160
-Play = Callable[[Any, KNN, str], Trace]
+Play = Callable[[Array, KNN, str], Trace]
 # Three labels that follow no pattern, so that a wrong neighbor shows in the vote too.
 _SCRAMBLED = Function(function=lambda x: hash(tuple(x)) % 3)
 
@@ -37,7 +38,7 @@ _NORMS = ("euclidean", "manhattan", "chebyshev")
 """Those of the compiled engines. `_keys` spells them out, so as to share nothing with these."""
 
 
-def _keys(trace: Trace) -> Any:
+def _keys(trace: Trace) -> Number:
     """What ranks the distance between each two rows, with no rounding."""
     if not isinstance(trace.space, Cube):
         return [[trace.space.distance(a, b) for b in trace.points] for a in trace.points]
@@ -88,12 +89,12 @@ def _in_blocks(x: Floats, knn: KNN, metric: str) -> Trace:
     return replay(x, np.random.default_rng(0).integers(3, size=len(x)), knn, metric=metric)
 
 
-def _listed(x: Any, knn: KNN, metric: str) -> Trace:
+def _listed(x: Array, knn: KNN, metric: str) -> Trace:
     return simulate(Points(x), _SCRAMBLED, knn, steps=len(x) - 1, space=Cube(len(x[0]), metric))
 
 
 def _by_rounds(x: Floats, knn: KNN, metric: str, tape: bool = False) -> Trace:
-    def draw(past: Past, rng: Any, limit: int) -> Any:
+    def draw(past: Past, rng: Rng, limit: int) -> Move:
         if tape and past.round:
             return Tape(x[past.round :], np.ones(len(x) - past.round, int))
         past.predict(x[past.round])  # A process that looks at the learner gets no blocks.
@@ -104,7 +105,7 @@ def _by_rounds(x: Floats, knn: KNN, metric: str, tape: bool = False) -> Trace:
 
 def _engine(
     play: Play,
-    streams: Callable[[int], Iterator[Any]] = _grids,
+    streams: Callable[[int], Iterator[Number]] = _grids,
     dims: Sequence[int] = (2,),
     learners: Sequence[KNN] = (KNN(), KNN(k=4, window=50)),
 ) -> Outcome:
@@ -117,7 +118,7 @@ def _any_space() -> Outcome:
 
 
 def _shortcuts() -> Outcome:
-    def start(space: Space, seed: Any) -> SimpleNamespace:
+    def start(space: Space, seed: Seed) -> SimpleNamespace:
         running = KNN().start(space)
         return SimpleNamespace(predict=running.predict, learn=running.learn)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from online_nn.core.points import Floats
 from online_nn.learners import KNN, FiniteERM, RectangleERM, ThresholdERM
-from online_nn.processes import IID, Adversary, NoiseSorter, Smoothed
+from online_nn.processes import IID, Adversary, NoiseSorter, Process, Smoothed
 from online_nn.processes.threshold_laws import (
     SHRINKAGE,
     harmonic,
@@ -43,7 +43,7 @@ def _fixed_k(k: int) -> Outcome:
     return mean_of(rates, cover_hart(NOISE, k), sd=0.0026)
 
 
-def _bayes_risk(process: Any, steps: int, count: int) -> Outcome:
+def _bayes_risk(process: Process, steps: int, count: int) -> Outcome:
     rates = _late_rates(count, process, NOISY, KNN("sqrt"), steps=steps)
     return mean_of(rates, NOISE, sd=math.sqrt(NOISE * (1 - NOISE) / (steps / 2)), bias=0.005)
 

@@ -11,12 +11,12 @@ from functools import partial
 from pathlib import Path
 from statistics import pvariance
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 from attrs import frozen
 
 from online_nn.catalog.scenario import Scenario
+from online_nn.core.description import Table
 from online_nn.results.trials import run_trials
 from online_nn.simulation.runs import replay
 from online_nn.verify.base import Check, Outcome
@@ -100,8 +100,8 @@ def _wrong_rounds(o: Options) -> Outcome:
         traces = [scenario.trace()]
     if not o.gaps:
         points, labels = zip(*_table(), strict=True)
-        timing: dict[str, Any] = {"delay": o.delay, "horizon": o.horizon, "warmup": WARMUP}
-        metric: dict[str, Any] = {"weights": o.feature_weights, "scale": o.scale}
+        timing: Table = {"delay": o.delay, "horizon": o.horizon, "warmup": WARMUP}
+        metric: Table = {"weights": o.feature_weights, "scale": o.scale}
         traces.append(replay(points, labels, scenario.learner, **timing, **metric))
     right = list(zip(_predictions(o), (y for _, y in _pairs(o)[o.first :]), strict=True))
     wrong = 0

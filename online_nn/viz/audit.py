@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from online_nn.core.description import Table
 from online_nn.theory.audit import ProcessAudit, Sense
 from online_nn.theory.audit_stream import Comparison, StreamAudit
 from online_nn.theory.domination import DELTAS, Curve
@@ -34,7 +33,7 @@ def plot_audit(audit: ProcessAudit | StreamAudit) -> Figure:
             for ax, test in zip(panels, audit.tests, strict=True):
                 _among_shuffles(ax, test, audit.level)
             _concentration(last, audit.concentration)
-        entries: dict[str, Any] = {}
+        entries: Table = {}
         for ax in figure.axes:
             handles, names = ax.get_legend_handles_labels()
             entries.update(zip(names, handles, strict=True))
@@ -64,7 +63,7 @@ def _sense(ax: Axes, title: str, sense: Sense) -> None:
     if found := sense.curve.witness:
         at = max(found.measure, min(DELTAS)), found.share
         ax.plot(*at, "X", color=WRONG, markersize=10, label="refuting set")
-    aside = " (not claimed)" * bool(sense.allowed and not sense.claimed)
+    aside = " (not claimed)" if sense.allowed and not sense.claimed else ""
     ax.set_title(f"{title}: {sense.result}{aside}")
 
 
@@ -76,7 +75,7 @@ def _among_shuffles(ax: Axes, test: Comparison, level: float) -> None:
         ax.vlines(low, 0, len(test.shuffled), color=MUTED, linewidth=6, label="shuffles")
     ax.axvline(test.recorded, color=COLORS[0], linewidth=2, label="recorded order")
     ax.locator_params(axis="x", nbins=6)
-    result = "not " * (test.p_value > level) + "refuted"
+    result = ("not " if test.p_value > level else "") + "refuted"
     ax.set(xlabel=test.name, ylabel="Shuffles", title=f"p = {test.p_value:.3g}: {result}")
 
 

@@ -6,11 +6,12 @@ import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.writing import whole_file
 from online_nn.viz.style import font_size_of, style
@@ -20,7 +21,7 @@ SIZE = (5.2, 3.6)
 DPI = 300
 
 # Without dates, the same figure is the same file.
-_FORMATS: dict[str, dict[str, Any]] = {
+_FORMATS: dict[str, Table] = {
     "png": {},
     "svg": {"Date": None},
     "pdf": {"CreationDate": None},

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
-from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -12,13 +11,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from online_nn.core.description import Table
 from online_nn.viz.style import COLORS, INK, MUTED, font_size_of, literal
 
 # Yellow is too faint for a line. Markers tell runs apart in gray, and where curves coincide.
 _COLORS, _MARKERS, _DASHES = (*COLORS[:5], INK), "os^DvP", ("-", "--", "-.", ":")
 
 
-class Curve(Line2D):
+class RunLine(Line2D):
     """A run's line. Plots find these on their axes, so that a second call overlays the first."""
 
     name = banded = ""
@@ -30,11 +30,11 @@ class Curve(Line2D):
         return f"{self.name} ({noted})" if self.name and noted else self.name or noted
 
 
-def curves_on(ax: Axes) -> list[Curve]:
-    return [line for line in ax.lines if isinstance(line, Curve)]
+def curves_on(ax: Axes) -> list[RunLine]:
+    return [line for line in ax.lines if isinstance(line, RunLine)]
 
 
-def look(index: int) -> dict[str, Any]:
+def look(index: int) -> Table:
     return {
         "color": _COLORS[index % 6],
         "marker": _MARKERS[(index + index // 6) % 6],

@@ -10,10 +10,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
+from matplotlib.typing import ColorType
 
-from online_nn.core.points import Array, Floats
+from online_nn.core.description import Table
+from online_nn.core.points import Array, Floats, Number
 from online_nn.viz.curves import BANDS, Bundle, Curves, measure_of
-from online_nn.viz.legend import Curve, curves_on, look
+from online_nn.viz.legend import RunLine, curves_on, look
 from online_nn.viz.scales import set_exponents, set_scale
 from online_nn.viz.slopes import draw_slope, name_slope, read_slope
 from online_nn.viz.style import MUTED, font_size_of, literal
@@ -28,8 +30,8 @@ def draw_panel(
     *,
     band: str = "interval",
     log: bool = True,
-    slopes: Iterable[Any] = (),
-    color: Any = None,
+    slopes: Iterable[Number] = (),
+    color: ColorType | None = None,
 ) -> None:
     """Call it within `style()`."""
     panel, before = measure_of(name), len(curves_on(ax))
@@ -52,11 +54,18 @@ def draw_panel(
 
 
 def _draw_run(
-    ax: Axes, name: str, run: Curves, index: int, band: str, log: bool, color: Any, alone: bool
+    ax: Axes,
+    name: str,
+    run: Curves,
+    index: int,
+    band: str,
+    log: bool,
+    color: ColorType | None,
+    alone: bool,
 ) -> None:
     series = run.series.get(name, Bundle(np.empty(0, int), np.empty((1, 0))))
     unit = font_size_of(ax) / 10
-    style = look(index) | ({} if color is None else {"color": color})
+    style: Table = look(index) | ({} if color is None else {"color": color})
     x, y, edges = series.x, series.mean, None if name == "tail" else series.band(band)
     width = 1.5 * unit
     if name == "tail" and len(series.values) > 1:
@@ -80,7 +89,7 @@ def _draw_run(
         y = np.where(y > 0, y, np.nan)
     if edges and len(x):
         _draw_band(ax, name, x, y, (edge[: len(x)] for edge in edges), style["color"], log)
-    line = Curve(x, y, linewidth=width, markersize=4.5 * unit, **style)
+    line = RunLine(x, y, linewidth=width, markersize=4.5 * unit, **style)
     line.set(markeredgecolor="white", markeredgewidth=0.5 * unit)
     line.set_markevery(_marked(x, y, None if alone or not width else index, log and name != "hits"))
     line.name, line.banded = run.name, BANDS[band] if edges else ""
@@ -103,7 +112,7 @@ def _marked(x: Array, y: Floats, index: int | None, log: bool) -> list[int]:
 
 
 def _draw_band(
-    ax: Axes, name: str, x: Array, y: Floats, edges: Iterable[Floats], color: Any, log: bool
+    ax: Axes, name: str, x: Array, y: Floats, edges: Iterable[Floats], color: ColorType, log: bool
 ) -> None:
     low, high = edges
     if name != "distance":
@@ -129,10 +138,10 @@ def _include(ax: Axes, x: Array, y: Floats) -> None:
     ax.update_datalim(np.c_[x, y][np.isfinite(y)])
 
 
-def _floor(ax: Axes, x: Array, style: dict[str, Any], meaning: str, dashes: str) -> None:
+def _floor(ax: Axes, x: Array, style: Table, meaning: str, dashes: str) -> None:
     """Zeros, along the foot of a log axis."""
     if len(x):
-        marks: dict[str, Any] = {
+        marks: Table = {
             "linestyle": dashes,
             "marker": "|" if dashes == "none" or len(x) < 2 else "",
         }

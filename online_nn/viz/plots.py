@@ -11,8 +11,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict, Unpack
 
 from matplotlib.axes import Axes
+from matplotlib.typing import ColorType
 
 from online_nn.core.errors import InputError
+from online_nn.core.points import Number
 from online_nn.viz.cells import draw_cells
 from online_nn.viz.curves import Curves
 from online_nn.viz.figure import drawing
@@ -24,11 +26,11 @@ from online_nn.viz.sources import One, Runs, Source, sources
 class Options(TypedDict, total=False):
     label: str
     """The run's name in the legend."""
-    color: Any
+    color: ColorType
     band: str
     """Over trials: "interval" (95%, of the mean), "spread" (the middle 80%) or "none"."""
     log: bool
-    slope: Any
+    slope: Number
     """Draws a line in proportion to n^slope; a list draws several."""
 
 
@@ -102,7 +104,7 @@ def _plot(
     ax: Axes | None,
     *,
     label: str | None = None,
-    slope: Any = (),
+    slope: Number = (),
     **options: Any,
 ) -> Axes:
     if label is not None and isinstance(trace, Mapping):

@@ -13,11 +13,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import ListedColormap
 
+from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.labels import Codebook
 from online_nn.core.points import Array, Block, Floats, Ints
 from online_nn.simulation.trace import Trace
 from online_nn.spaces import Cube, Space
+from online_nn.targets import AnyTarget
 from online_nn.theory.approximation import Approximation, disagreement
 from online_nn.theory.cover import Cover, best_bound
 from online_nn.theory.domination import neighbor_domination
@@ -59,7 +61,7 @@ def _drawing(ax: Axes | None, title: str, missing: str | None = None) -> Iterato
         if len(ax.get_legend_handles_labels()[0]) > 1:
             ax.grid(True)
             # The gap is in ems, so that it clears the axis's label at any height of the axes.
-            below: dict[str, Any] = {"bbox_to_anchor": (0.5, 0), "borderaxespad": 4.2}
+            below: Table = {"bbox_to_anchor": (0.5, 0), "borderaxespad": 4.2}
             ax.legend(fontsize="small", loc="upper center", ncols=2, **below)
 
 
@@ -104,7 +106,7 @@ def plot_margins(trace: Trace, ax: Axes | None = None) -> Axes:
     both = np.array([margin[rows], trace.distance[rows]])
     shown = rows[((both > 1e-200) & (both < 1e200)).all(axis=0)]
     hidden = len(rows) - len(shown)
-    off = f"\n{hidden:,} rounds lie off the axes, at or near 0 or ∞" * bool(hidden)
+    off = f"\n{hidden:,} rounds lie off the axes, at or near 0 or ∞" if hidden else ""
     with _drawing(ax, "Margins" + off) as ax:
         for wrong, color, label in ((False, COLORS[0], "correct"), (True, WRONG, "mistake")):
             some = shown[trace.mistake[shown] == wrong]
@@ -124,7 +126,7 @@ def _draw_occupancy(ax: Axes, shares: Occupancy) -> None:
     ax.set(ylabel="Share of the rounds so far")
 
 
-def plot_occupancy(trace: Trace, region: Any, ax: Axes | None = None) -> Axes:
+def plot_occupancy(trace: Trace, region: AnyTarget, ax: Axes | None = None) -> Axes:
     """The running share of rounds whose point, or its neighbor, lies in a set."""
     shares = occupancy(trace, region)
     with _drawing(ax, "Rounds in the set") as ax:
@@ -198,7 +200,7 @@ def plot_approximation(approximation: Approximation, ax: Axes | None = None) -> 
             image = np.where(differs, black, near).reshape(side, side)
             ax.set_ylabel("x₂")
         palette = ListedColormap([*COLORS, INK, "white"])
-        how: dict[str, Any] = {"origin": "lower", "interpolation": "nearest", "cmap": palette}
+        how: Table = {"origin": "lower", "interpolation": "nearest", "cmap": palette}
         ax.imshow(image, extent=(0, 1, 0, 1), vmin=-0.5, vmax=white + 0.5, **how)
         ax.set(xlabel="x₁", aspect="equal" if dim == 2 else "auto")
     return ax
@@ -225,7 +227,7 @@ def plot_influence(traces: Trace | Iterable[Trace], row: int = 0, ax: Axes | Non
         if found.bound is not None:
             ax.plot(found.rounds, found.bound, "--", color=INK, label="bound on the mean")
         if found.trials > 1:
-            band: dict[str, Any] = {"color": COLORS[0], "alpha": 0.15, "label": "95% interval"}
+            band: Table = {"color": COLORS[0], "alpha": 0.15, "label": "95% interval"}
             ax.fill_between(found.rounds, found.low, found.high, linewidth=0, **band)
         ax.set(ylim=(0.3 / found.rounds[-1] / found.trials**0.5, 1.5), yscale="log")
         set_scale(ax, "x", log=True, whole=True)

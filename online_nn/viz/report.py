@@ -80,17 +80,19 @@ def _figures(runs: Sequence[Source], curves: Sequence[Curves]) -> Iterator[tuple
     """Each as a data address, with its caption."""
     from online_nn.viz.curves import measure_of
     from online_nn.viz.figure import render
-    from online_nn.viz.sheet import Layout
+    from online_nn.viz.sheet import Arrangement
 
     def figure(name: str, shown: Sequence[Source], caption: str) -> tuple[str, str]:
         keyed = len(runs) > 1 or curves[0].trials > 1
         size = _FIGURE[0], _FIGURE[1] + 0.2 * (name != "cells") * (len(runs) - 1)
-        drawn = Layout(panels=(name,), size=size, font_size=10, legend=keyed).draw(shown, curves)
+        drawn = Arrangement(panels=(name,), size=size, font_size=10, legend=keyed).draw(
+            shown, curves
+        )
         # Cells are too many shapes for a vector picture.
         kind, mime = ("png", "png") if name == "cells" else ("svg", "svg+xml")
         return f"data:image/{mime};base64,{b64encode(render(drawn, kind, 200)).decode()}", caption
 
-    for name in Layout().chosen(curves):
+    for name in Arrangement().chosen(curves):
         if name != "cells":
             yield figure(name, runs, measure_of(name).caption)
     for run, measured in zip(runs, curves, strict=True):

@@ -23,7 +23,7 @@ DEEP = 30
 """Past this many decades, the exponent is itself put on a log scale."""
 
 
-def plain(value: float, _: Any = None) -> str:
+def plain(value: float, _: object = None) -> str:
     text = f"{value:,.0f}" if 1e3 <= abs(value) < 1e7 else f"{value:.4g}"
     digits, _, exponent = text.partition("e")
     if not exponent:

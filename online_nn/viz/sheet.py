@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from online_nn.catalog.kinds import KINDS
+from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import flag, many, one_of, parameter, text, whole, within
-from online_nn.core.points import Array, Floats
+from online_nn.core.points import Array, Floats, Number
 from online_nn.simulation.trace import Trace
 from online_nn.viz.curves import BANDS, MEASURES, Curves
 from online_nn.viz.figure import format_of, new_figure
@@ -36,25 +38,27 @@ def _panel(given: object) -> str:
     return one_of("panel", *MEASURES, *KINDS["statistic"], "cells")(given)
 
 
-def _placed_slope(given: Any) -> tuple[str | None, Any]:
+def _placed_slope(given: object) -> tuple[str | None, Fraction]:
     name, _, slope = str(given).rpartition("=")
     panel = _panel(name) if name else None
     return panel, read_slope(slope.strip(), panel)
 
 
 @frozen(kw_only=True)
-class Layout:
+class Arrangement:
     """What a figure shows, and how. Everything is checked here, before any round is played."""
 
     panels: tuple[str, ...] | None = parameter(None, many(_panel), "By default, all that apply.")
     columns: int | None = parameter(None, whole(1, 12), "Panels in a row.")
-    size: tuple[Any, ...] | None = parameter(
+    size: tuple[Number, ...] | None = parameter(
         None, many(within("[1, 60]")), "The width and height of the figure, in inches."
     )
-    font_size: Any = parameter(None, within("[3, 72]"), "In points; by default it suits the size.")
+    font_size: Number = parameter(
+        None, within("[3, 72]"), "In points; by default it suits the size."
+    )
     band: str = parameter("interval", one_of("band", *BANDS), "What the band over trials shows.")
     log: bool = parameter(True, flag, "Log axes, or linear ones.")
-    slope: tuple[Any, ...] | None = parameter(
+    slope: tuple[Number, ...] | None = parameter(
         None, many(_placed_slope), 'Exponents of reference lines, such as 0.5 or "rate=-1/2".'
     )
     shade: str = parameter("label", one_of("shade", "label", "hits"), "What colors the cells.")
@@ -84,9 +88,9 @@ class Layout:
             "cells",
         ]
 
-    def slopes(self, panels: Sequence[str]) -> dict[str, list[Any]]:
+    def slopes(self, panels: Sequence[str]) -> dict[str, list[Fraction]]:
         """A slope that names no panel goes to the first whose curves run its way."""
-        placed: dict[str, list[Any]] = {}
+        placed: dict[str, list[Fraction]] = {}
         for name, slope in self.slope or ():
             fitting = [name] if name else _RISING + _FALLING if slope > 0 else _FALLING + _RISING
             if not (found := [panel for panel in fitting if panel in panels]):
@@ -125,13 +129,13 @@ class Layout:
                 ax = figure.add_subplot(rows, columns, place)
                 if name == "cells":
                     heading = _draw_last(run.first(), ax, self.shade)
-                    heading += f": {run.name}" * (len(runs) > 1)
+                    heading += f": {run.name}" if len(runs) > 1 else ""
                     cells.append(ax)
                     ax.set_title(fitted(heading, 0.9 * size[0] / columns, font_size), size="medium")
                     if len(slots) > 1:
                         ax.locator_params(nbins=3)
                 else:
-                    options: dict[str, Any] = {"band": self.band, "log": self.log}
+                    options: Table = {"band": self.band, "log": self.log}
                     draw_panel(ax, name, curves, slopes=slopes.get(name, ()), **options)
                     plotted.append(ax)
             share_keys(cells, spare=names[-1] == "cells" and len(slots) < rows * columns)
@@ -169,7 +173,7 @@ def _draw_last(trace: Trace, ax: Axes, shade: str) -> str:
     return "Final fit" if trace.task == "regression" else "Final cells"
 
 
-def _columns(panels: int, size: Sequence[Any] | None) -> int:
+def _columns(panels: int, size: Sequence[Number] | None) -> int:
     """Few empty places, and under a given size, panels of about the usual shape."""
     if not size:
         return {4: 2, 7: 4, 8: 4}.get(panels, 3 if panels < 10 else 4)
@@ -181,7 +185,7 @@ def _columns(panels: int, size: Sequence[Any] | None) -> int:
     return max(range(1, panels + 1), key=room)
 
 
-def _lines(run: Curves, name: str, band: str) -> Iterable[tuple[Any, ...]]:
+def _lines(run: Curves, name: str, band: str) -> Iterable[tuple[object, ...]]:
     series = run.series[name]
     if name == "tail":
         for trial, values in enumerate(series.values, 1):
@@ -223,8 +227,8 @@ def write_numbers(numbers: dict[str, Array], path: str | Path) -> None:
 
 
 def plot(trace: Runs, *, csv: str | Path | None = None, **layout: Any) -> Figure:
-    """The figure of `online-nn plot`. The options are `Layout`'s; `csv` gets the numbers."""
-    chosen, runs = Layout(**layout), sources(trace)
+    """The figure of `online-nn plot`. The options are `Arrangement`'s; `csv` gets the numbers."""
+    chosen, runs = Arrangement(**layout), sources(trace)
     if csv is not None:
         check_csv(csv)
     curves = [chosen.measure(run) for run in runs]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,13 +10,14 @@ from matplotlib.lines import Line2D
 
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import checked, within
+from online_nn.core.points import Number
 from online_nn.viz.legend import curves_on
 from online_nn.viz.style import INK, font_size_of
 
 _POINTS = 41
 
 
-def read_slope(slope: Any, panel: str | None) -> Fraction:
+def read_slope(slope: Number, panel: str | None) -> Fraction:
     if panel in ("hits", "cells"):
         raise InputError(f"A reference slope is a power of the round, so it does not fit {panel}.")
     return Fraction(checked("slope", slope, within("[-10, 10]")))

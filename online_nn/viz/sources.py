@@ -37,7 +37,7 @@ class Source:
     _begun: bool = field(default=False, init=False)
 
     @classmethod
-    def of(cls, run: One, overrides: Mapping[str, Any] | None = None) -> Source:
+    def of(cls, run: One, overrides: Mapping[str, object] | None = None) -> Source:
         """Text names a saved run's folder or else a scenario, to which the overrides apply."""
         if isinstance(run, Source):
             return run
@@ -101,7 +101,7 @@ def _is_saved(name: str | os.PathLike[str]) -> bool:
     return (Path(name) / SUMMARY).is_file()
 
 
-def opened(names: Sequence[str], overrides: Mapping[str, Any]) -> list[Source]:
+def opened(names: Sequence[str], overrides: Mapping[str, object]) -> list[Source]:
     """The runs of a command line. Where two would share a name, all go by what was typed."""
     if overrides and all(map(_is_saved, names)):
         raise InputError(

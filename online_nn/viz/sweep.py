@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from online_nn.core.description import Table
 from online_nn.core.errors import unknown
 from online_nn.theory.growth import student
 from online_nn.viz.figure import new_figure
@@ -52,7 +52,7 @@ def plot_sweep(
     panels = (shown.partition_by(rest) if rest else [shown])[:MOST_PANELS]
     columns = len(panels) if len(panels) <= 3 else 2 if len(panels) == 4 else 3
     rows = math.ceil(len(panels) / columns)
-    extra: dict[str, Any] = {"markersize": 4, "linestyle": ""} if names else {"markersize": 4}
+    extra: Table = {"markersize": 4, "linestyle": ""} if names else {"markersize": 4}
     looks = [look(j) | extra for j in range(len(lines))]
     with style(10):
         figure = new_figure((3.8 * columns + 1.6 + 1.6 * bool(hue), 3 * rows + 1))
@@ -85,7 +85,7 @@ def plot_sweep(
     return figure
 
 
-def _short(value: Any, width: int = 32, lines: int = 2) -> str:
+def _short(value: object, width: int = 32, lines: int = 2) -> str:
     return wrapped(f"{value:.6g}" if isinstance(value, float) else value, width, lines)
 
 
@@ -98,9 +98,9 @@ def _line(
     ax: Axes,
     cells: pl.DataFrame,
     x: str,
-    names: list[Any] | None,
+    names: list[object] | None,
     shift: float,
-    pen: dict[str, Any],
+    pen: Table,
 ) -> None:
     """Numbers are joined by a line. Names are not, and stand a little apart."""
     if names:
@@ -113,7 +113,7 @@ def _line(
     ax.vlines(places, np.maximum(mean - half, 0), mean + half, color=pen["color"], linewidth=1)
 
 
-def _across(ax: Axes, values: pl.Series, names: list[Any] | None) -> None:
+def _across(ax: Axes, values: pl.Series, names: list[object] | None) -> None:
     if names:
         width = max(48 // len(names), 8)
         if len(names) <= 6 and all(len(w) <= width for name in names for w in str(name).split()):

@@ -10,10 +10,10 @@ from contextlib import suppress
 from html import escape
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.backend_bases import RendererBase
 from PIL import GifImagePlugin
 
 from online_nn.core.errors import InputError
@@ -59,6 +59,7 @@ def _ffmpeg() -> str:
 
 
 def write_mp4(reel: Reel, path: Path) -> None:
+    """`imageio_ffmpeg.write_frames` ignores the exit status, so a cut film would pass as whole."""
     command = [_ffmpeg(), "-y", "-loglevel", "error", "-f", "rawvideo"]
     command += ["-pix_fmt", "rgba", "-s", "{}x{}".format(*reel.screen.pixels), "-r", str(FPS)]
     command += ["-i", "-", "-c:v", "libx264", "-preset", "veryfast", "-crf", "18"]
@@ -89,7 +90,7 @@ def write_pdf(reel: Reel, path: Path) -> None:
     screen = reel.screen
 
     class Page(Artist):
-        def draw(self, renderer: Any) -> None:
+        def draw(self, renderer: RendererBase) -> None:
             screen.draw_fixed(renderer)
             screen.draw(renderer, shot)
 

@@ -29,25 +29,23 @@ def _colors() -> Array:
 
 class Palette:
     def __init__(self) -> None:
-        self._colors = _colors()
-        # By 24-bit color, 1 + its nearest entry; filled in as colors turn up.
-        self._entry = np.zeros(2**24, np.uint8)
+        self._colors = _colors().astype(np.uint8).tobytes()
+        self._model = Image.new("P", (1, 1))
+        self._model.putpalette(self._colors)
 
     def entries(self, pixels: Array) -> Array:
-        """For pixels packed by `packed`."""
-        keys = pixels & 0xFFFFFF
-        found = self._entry.take(keys)
-        if not found.all():
-            new = np.unique(keys[found == 0])
-            rgb = (new[:, None] >> np.array([0, 8, 16]) & 255).astype(np.float32)
-            colors = self._colors.astype(np.float32)
-            self._entry[new] = 1 + ((colors**2).sum(axis=1) - 2 * rgb @ colors.T).argmin(axis=1)
-            found = self._entry.take(keys)
-        return found - np.uint8(1)
+        """The nearest color of each of the pixels, which are packed by `packed`."""
+        if not pixels.size:
+            return np.empty(pixels.shape, np.uint8)
+        line = Image.frombytes(
+            "RGB", (pixels.size, 1), np.ascontiguousarray(pixels).data, "raw", "RGBX"
+        )
+        found = line.quantize(palette=self._model, dither=Image.Dither.NONE)
+        return np.asarray(found).reshape(pixels.shape)
 
     def image(self, entries: Array) -> Image.Image:
         image = Image.fromarray(entries)
-        image.putpalette(self._colors.astype(np.uint8).tobytes().ljust(768, b"\0"))
+        image.putpalette(self._colors.ljust(768, b"\0"))
         return image
 
 

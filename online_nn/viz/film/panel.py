@@ -120,7 +120,9 @@ class Panel:
         if zoom := scene.zoom(view):
             used = pen.text(box.right, y, zoom, 18, bold=True, align="right", room=box.width / 2)
             where = ", ".join(f"{float(c):.4g}" for c in view.center)
-            words = f"{magnitude(view.width[0])} wide, " * (box.width > 400) + f"near {where}"
+            words = (
+                f"{magnitude(view.width[0])} wide, " if box.width > 400 else ""
+            ) + f"near {where}"
             pen.text(box.left, y, words, 14, MUTED, room=box.width - used - 12)
             return
         for axis, (center, width) in enumerate(view.axes):

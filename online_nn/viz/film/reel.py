@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D
@@ -47,7 +48,7 @@ class Screen:
         self._canvas: Any = FigureCanvasAgg(self.figure)
         self._background: Any = None
 
-    def _pens(self, renderer: Any) -> Iterator[tuple[Panel, Pen]]:
+    def _pens(self, renderer: RendererBase) -> Iterator[tuple[Panel, Pen]]:
         def emit(artist: Artist) -> None:
             artist.set_figure(self.figure)
             artist.draw(renderer)
@@ -58,13 +59,13 @@ class Screen:
             scale = self.figure.dpi / 72
             yield panel, Pen(emit, page.scale(scale, -scale))
 
-    def draw_fixed(self, renderer: Any) -> None:
+    def draw_fixed(self, renderer: RendererBase) -> None:
         for i, (panel, pen) in enumerate(self._pens(renderer)):
             panel.draw_fixed(pen)
             if i % self._columns:
                 pen.line([(0, 28), (0, HEIGHT - 20)], GRID, 1.5)
 
-    def draw(self, renderer: Any, shot: Shot, view: View | None = None) -> None:
+    def draw(self, renderer: RendererBase, shot: Shot, view: View | None = None) -> None:
         for panel, pen in self._pens(renderer):
             panel.draw(pen, shot, view)
 

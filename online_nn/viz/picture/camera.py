@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from attrs import frozen
 from gmpy2 import context, mpfr, mpq
 
-from online_nn.core.points import Floats, Ints, rounding
+from online_nn.core.points import Floats, Ints, Number, rounding
 from online_nn.viz.picture.chart import Chart
 
 FAR = 1e6
@@ -23,8 +22,8 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 class View:
     """A box, by its center and its widths. Within it, coordinates run from 0 to 1."""
 
-    center: tuple[Any, ...]
-    width: tuple[Any, ...]
+    center: tuple[Number, ...]
+    width: tuple[Number, ...]
 
     @property
     def deep(self) -> bool:
@@ -32,10 +31,10 @@ class View:
         return any(w * 2**30 < abs(c) or w < 1e-280 for c, w in self.axes)
 
     @property
-    def axes(self) -> list[tuple[Any, Any]]:
+    def axes(self) -> list[tuple[Number, Number]]:
         return list(zip(self.center, self.width, strict=True))
 
-    def at(self, place: Iterable[float]) -> tuple[Any, ...]:
+    def at(self, place: Iterable[float]) -> tuple[Number, ...]:
         """The point at these coordinates of the view."""
         return tuple(c + w * mpq(u - 0.5) for (c, w), u in zip(self.axes, place, strict=True))
 
@@ -58,7 +57,7 @@ class View:
                 ]
         return places.clip(-FAR, FAR)
 
-    def scaled(self, factor: Any, center: Iterable[Any]) -> View:
+    def scaled(self, factor: Number, center: Iterable[Number]) -> View:
         return View(tuple(center), tuple(w * factor for w in self.width))
 
     def toward(self, other: View, t: float) -> View:
@@ -136,7 +135,7 @@ def inside(whole: View, view: View) -> View:
     return View(tuple(center), view.width)
 
 
-def magnitude(number: Any) -> str:
+def magnitude(number: Number) -> str:
     """A positive number of any size, to two digits.
 
     >>> magnitude(mpq(27)), magnitude(mpq(1, 3**2000))

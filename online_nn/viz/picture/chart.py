@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 from attrs import field, frozen
 
-from online_nn.core.points import Floats
+from online_nn.core.points import Floats, Number
 from online_nn.simulation.trace import Trace
 from online_nn.spaces import Ultrametric, VectorSpace
 from online_nn.spaces.ultrametric import BITS
@@ -18,7 +18,7 @@ class Chart:
     """One or two coordinates for each row. `exact` has those that floats cannot hold."""
 
     x: Floats
-    exact: dict[int, Any] = field(factory=dict)
+    exact: Mapping[int, tuple[Number, ...]] = field(factory=dict)
     projection: str = ""
     """How the chart differs from the space, if it does."""
 
@@ -26,7 +26,7 @@ class Chart:
     def dim(self) -> int:
         return int(self.x.shape[1])
 
-    def point(self, row: int) -> tuple[Any, ...]:
+    def point(self, row: int) -> tuple[Number, ...]:
         from gmpy2 import mpq
 
         return self.exact.get(row) or tuple(map(mpq, self.x[row].tolist()))

@@ -17,7 +17,10 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Bbox, Transform, TransformedBbox
+from matplotlib.typing import ColorType
+from numpy.typing import ArrayLike
 
+from online_nn.core.description import Table
 from online_nn.viz.style import INK
 
 SQUARE = Path.unit_rectangle()
@@ -40,7 +43,7 @@ class Box(NamedTuple):
         return self.top + self.height
 
 
-def blend(color: Any, other: Any, share: float) -> tuple[float, float, float]:
+def blend(color: ColorType, other: ColorType, share: float) -> tuple[float, float, float]:
     r, g, b = (s + (t - s) * share for s, t in zip(to_rgb(color), to_rgb(other), strict=True))
     return r, g, b
 
@@ -98,13 +101,13 @@ class Pen:
             artist.set_clip_path(inside, self.transform)
         self._emit(artist)
 
-    def fill(self, path: Path, color: Any, inside: Path | None = None) -> None:
+    def fill(self, path: Path, color: ColorType, inside: Path | None = None) -> None:
         if len(path) and (inside is None or len(inside)):
             self._put(PathPatch(path, facecolor=color, linewidth=0, snap=False), inside)
 
-    def stroke(self, path: Path, color: Any, width: float, dashed: bool = False) -> None:
+    def stroke(self, path: Path, color: ColorType, width: float, dashed: bool = False) -> None:
         if len(path):
-            look: dict[str, Any] = {"linestyle": (0, (3, 1.6))} if dashed else {}
+            look: Table = {"linestyle": (0, (3, 1.6))} if dashed else {}
             self._put(
                 PathPatch(
                     path,
@@ -117,16 +120,16 @@ class Pen:
                 )
             )
 
-    def line(self, points: Any, color: Any, width: float, dashed: bool = False) -> None:
+    def line(self, points: ArrayLike, color: ColorType, width: float, dashed: bool = False) -> None:
         self.stroke(Path(np.asarray(points, float)), color, width, dashed)
 
     def dots(
         self,
-        points: Any,
-        color: Any,
+        points: ArrayLike,
+        color: ColorType,
         size: float,
         shape: str = "o",
-        rim: Any = "white",
+        rim: ColorType = "white",
         width: float = 0,
     ) -> None:
         x, y = np.reshape(points, (-1, 2)).T
@@ -139,7 +142,7 @@ class Pen:
         y: float,
         text: str,
         size: float,
-        color: Any = INK,
+        color: ColorType = INK,
         *,
         bold: bool = False,
         align: str = "left",
@@ -151,7 +154,7 @@ class Pen:
             size *= max(room / width, 0.7)
             while (width := measure(text, size, bold)) > room + 0.01 and len(text) > 1:
                 text = text[: min(len(text) - 2, 300)] + "…"
-        look: dict[str, Any] = {"ha": align, "rotation": rotation, "rotation_mode": "anchor"}
+        look: Table = {"ha": align, "rotation": rotation, "rotation_mode": "anchor"}
         font = _font(size, bold)
         self._put(
             Text(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from attrs import define
@@ -68,7 +67,7 @@ class Scene:
         """Whether labels are drawn as heights."""
         self._expiry = trace.expires
         self._truth: tuple[View, Truth] | None = None
-        self._layer: tuple[Any, Layer] | None = None
+        self._layer: tuple[tuple[int, View], Layer] | None = None
 
     # What is there.
 
@@ -112,7 +111,7 @@ class Scene:
             return self.chart.projection or "The metric is unknown, so no cells are drawn."
         layer = self.layer(row, view)
         if not len(layer.rows):
-            return "No point in memory is near this view." * bool(len(self.held(row)))
+            return "No point in memory is near this view." if len(self.held(row)) else ""
         if self.graph:
             return "This learner's prediction is not drawn." if layer.means is None else ""
         if not layer.decisions:

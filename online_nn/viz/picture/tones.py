@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.typing import ColorType
 
-from online_nn.core.points import Array, Floats, Ints
+from online_nn.core.points import Array, Floats, Ints, Label, Number
 from online_nn.simulation.trace import Trace
 from online_nn.viz.picture.pen import blend, shortened
 from online_nn.viz.style import COLORS, MUTED
@@ -20,7 +21,7 @@ HIT_NAMES = ("0", "1", "2", "3–4", "5–8", "9–16", "17+")
 EDGE = blend(MUTED, "white", 0.35)
 
 
-def pale(color: Any) -> Any:
+def pale(color: ColorType) -> ColorType:
     return blend(color, "white", 0.72)
 
 
@@ -33,7 +34,7 @@ class Tones:
 
     def __init__(self, trace: Trace) -> None:
         self.real = trace.task == "regression"
-        self.classes: list[Any] = []
+        self.classes: list[Label] = []
         if self.real:
             values = trace.label if trace.truth is None else np.r_[trace.label, trace.truth]
             self.ends = [float(values.min()), float(values.max())]
@@ -47,10 +48,10 @@ class Tones:
                 self.classes.sort()
             self.ends = [self.classes[0], self.classes[-1]]
         self.scaled = self.real or len(self.classes) > len(COLORS)
-        self.colors: list[Any] = SCALE if self.scaled else list(COLORS)
+        self.colors: Sequence[ColorType] = SCALE if self.scaled else list(COLORS)
         self._codes = {label: code for code, label in enumerate(self.classes)}
 
-    def code(self, label: Any) -> int:
+    def code(self, label: Label) -> int:
         """A class's place in `classes`; -1 for one that no row has."""
         return self._codes.get(label, -1)
 
@@ -70,11 +71,11 @@ class Tones:
             return np.asarray(np.rint(self.shares(labels).clip(0, 1) * (len(SCALE) - 1)), int)
         return np.asarray(self.of_codes(self.codes(labels)))
 
-    def of_codes(self, codes: Any) -> Any:
+    def of_codes(self, codes: Number) -> Number:
         return codes * (len(SCALE) - 1) // (len(self.classes) - 1) if self.scaled else codes
 
     def shape(self, tone: int) -> str:
         return "o" if self.scaled else "osD^vp"[tone]
 
-    def name(self, label: Any) -> str:
+    def name(self, label: Label) -> str:
         return f"{label:.3g}" if self.real else shortened(label, 18)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 from attrs import frozen
 from gmpy2 import mpq
 from matplotlib.path import Path
 
-from online_nn.core.points import Array, Block, Exact, Floats
+from online_nn.core.points import Array, Block, Exact, Floats, Label, Number
+from online_nn.targets import AnyTarget
 from online_nn.targets.formula import Formula, _converted
 from online_nn.viz.picture.camera import View
 from online_nn.viz.picture.voronoi import above, grid, zeros
@@ -18,11 +18,11 @@ from online_nn.viz.picture.voronoi import above, grid, zeros
 
 @frozen
 class Truth:
-    regions: dict[Any, Path]
+    regions: dict[Label, Path]
     boundary: Path
 
 
-def truth_in(view: View, target: Any) -> Truth:
+def truth_in(view: View, target: AnyTarget) -> Truth:
     if isinstance(target, Formula):
         level = _levels(view, target)
         return Truth({0: above(-level), 1: above(level)}, zeros(level))
@@ -37,19 +37,19 @@ def truth_in(view: View, target: Any) -> Truth:
 class _Polynomial:
     """In the view's two coordinates, with rational coefficients by exponents."""
 
-    def __init__(self, terms: Any) -> None:
-        self.terms: dict[tuple[int, int], Any] = defaultdict(int)
+    def __init__(self, terms: Number) -> None:
+        self.terms: dict[tuple[int, int], Number] = defaultdict(int)
         for exponents, coefficient in terms:
             self.terms[exponents] += coefficient
 
     @staticmethod
-    def _of(other: Any) -> Any:
+    def _of(other: Number) -> Number:
         return getattr(other, "terms", {(0, 0): other}).items()
 
-    def __add__(self, other: Any) -> _Polynomial:
+    def __add__(self, other: Number) -> _Polynomial:
         return _Polynomial([*self.terms.items(), *self._of(other)])
 
-    def __mul__(self, other: Any) -> _Polynomial:
+    def __mul__(self, other: Number) -> _Polynomial:
         mine = self.terms.items()
         return _Polynomial(
             ((i + k, j + m), a * b) for (i, j), a in mine for (k, m), b in self._of(other)
@@ -58,10 +58,10 @@ class _Polynomial:
     def __neg__(self) -> _Polynomial:
         return self * -1
 
-    def __sub__(self, other: Any) -> _Polynomial:
+    def __sub__(self, other: Number) -> _Polynomial:
         return self.__add__(-other)
 
-    def __rsub__(self, other: Any) -> _Polynomial:
+    def __rsub__(self, other: Number) -> _Polynomial:
         return (-self).__add__(other)
 
     __radd__, __rmul__ = __add__, __mul__
@@ -86,7 +86,7 @@ def _levels(view: View, target: Formula) -> Floats:
     return levels
 
 
-def _labels(view: View, target: Any) -> Array:
+def _labels(view: View, target: AnyTarget) -> Array:
     """Labels on a fine grid. Starting from a coarse one, only nodes near a change are asked for."""
     dim = len(view.center)
 
