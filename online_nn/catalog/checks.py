@@ -9,10 +9,12 @@ from itertools import pairwise, product
 from traceback import extract_tb
 
 import numpy as np
+from attrs import evolve
 
 from online_nn.catalog.scenario import Scenario
 from online_nn.core.errors import InputError
 from online_nn.core.points import Block, Label, Number, Point, Tape
+from online_nn.learners import KNN
 from online_nn.learners.base import AnyLearner, facts_of
 from online_nn.learners.players import Plain, new_player
 from online_nn.processes import IID, Domination
@@ -42,7 +44,12 @@ def check_process(
     """Raise `CheckError` unless the process keeps its contract, by default on a threshold."""
     target = Threshold() if target is None else target
     steps = min(steps, getattr(process, "steps", None) or steps)
-    _report(process, _declarations(process), _draws(process, target, space, steps))
+    _report(
+        process,
+        _declarations(process),
+        _theory(process, target, space, steps),
+        _draws(process, target, space, steps),
+    )
 
 
 def check_target(target: AnyTarget, space: Space | None = None) -> None:
@@ -70,6 +77,8 @@ def check_scenario(scenario: Scenario) -> None:
     if not scenario.data:
         checks.append(partial(check_process, scenario.process, target, space))
         checks += [partial(check_target, target, space), partial(check_space, space or Cube())]
+    if scenario.statistics:
+        checks.append(partial(_report, scenario, _statistics(scenario)))
     faults = []
     for check in checks:
         try:
@@ -78,6 +87,14 @@ def check_scenario(scenario: Scenario) -> None:
             faults += error.faults
     if faults:
         raise CheckError(faults)
+
+
+def _statistics(scenario: Scenario) -> Faults:
+    short = evolve(scenario, steps=min(scenario.rounds, _SAMPLE))
+    one, again = short.trace().statistics, short.trace().statistics
+    for name, values in one.items():
+        if not np.array_equal(values, again[name], equal_nan=True):
+            yield f"the statistic {name} differs for one seed. Read the chunk alone."
 
 
 def _report(thing: object, *probes: Iterable[str]) -> None:
@@ -134,6 +151,13 @@ def _declarations(process: AnyProcess) -> Faults:
         yield "rate(delta) must fall to 0 as delta does. If none can, declare a wider class."
     elif any(bound < delta * (1 - 1e-9) for bound, delta in zip(rates, deltas, strict=True)):
         yield "rate(delta) is below delta, which no process achieves. Return at least delta."
+
+
+def _theory(process: AnyProcess, target: AnyTarget, space: Space | None, steps: int) -> Faults:
+    setting = resolve(process, target, None, space).setting()
+    found, forms = setting.witness(), setting.closed_forms(steps)
+    if (found, forms) != (setting.witness(), setting.closed_forms(steps)):
+        yield "witness or closed_forms answers one setting in two ways. Read the setting alone."
 
 
 def _draws(process: AnyProcess, target: AnyTarget, space: Space | None, steps: int) -> Faults:
@@ -226,6 +250,11 @@ def _learning(learner: AnyLearner, target: AnyTarget, space: Space | None) -> Fa
             player.learn(x, target.label(x))
         return answers
 
+    if memory := isinstance(learner, KNN) and learner.memory:
+        runs = [simulate(IID(), target, learner, steps=_SAMPLE, space=space) for _ in range(2)]
+        if not np.array_equal(runs[0].neighbor, runs[1].neighbor):
+            yield f"the memory {type(memory).__name__} differs for one seed. Draw from self.rng."
+            return
     answers = predictions(0)
     if not all(map(_is_label, answers)):
         yield "predict must return a label once a row is learned; not None or an array."

@@ -29,6 +29,9 @@ class Reading:
     """Of the latest pass: the rows that were read, those skipped, and those that got a label."""
     kept: Stream | None = None
     """Every row, once they have been read whole."""
+    fault: InputError | None = None
+    """What ended a live stream. Its run stops as at Ctrl-C, since it cannot be played again."""
+    _live: bool = False
     _head: Stream | None = None
     _unread: Iterator[Stream] | None = None
 
@@ -36,7 +39,7 @@ class Reading:
         """The first rows, which tell the columns: all of them, unless they are to come in parts."""
         if self.kept or self._head or not in_parts:
             return self.kept or self._head or self.whole()
-        parts = self.reader.parts(self.file, live)
+        parts, self._live = self.reader.parts(self.file, live), live
         begun = list(islice(parts, 1 if live else 2))
         self._head, self._unread = begun[0], chain(begun, parts)
         if len(begun) == 1 and not live and len(self._head.labels):
@@ -56,9 +59,15 @@ class Reading:
         from online_nn.data.stream import paired
 
         self.paired = 0
-        for part in paired(self.parts(), timing.horizon):
-            self.paired += len(part.labels)
-            yield part.block, part.labels
+        try:
+            for part in paired(self.parts(), timing.horizon):
+                self.paired += len(part.labels)
+                yield part.block, part.labels
+        except InputError as error:
+            if not (self._live and self.paired > timing.first):
+                raise
+            self.fault = error
+            raise KeyboardInterrupt from None
         timing.check(self.paired, self.rows)
 
     def whole(self) -> Stream:

@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from attrs import evolve, field, frozen
 from attrs.converters import optional
@@ -71,9 +71,9 @@ _TAKEN |= {
 def _statistic(given: object) -> Statistic:
     found = kinds.as_instance("statistic", given)
     found = kinds.build("statistic", found) if isinstance(found, str | Mapping) else found
-    if not isinstance(found, Statistic):
-        raise ValueError("registered kinds, or instances of subclasses of online_nn.Statistic")
-    return found
+    if isinstance(found, type) or not callable(getattr(found, "values", found)):
+        raise ValueError("registered kinds, functions of a chunk, or objects with values(chunk)")
+    return cast(Statistic, found)
 
 
 def _statistics(given: object) -> tuple[Statistic, ...]:

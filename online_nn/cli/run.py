@@ -133,7 +133,7 @@ def execute(scenario: Scenario, wanted: Outputs, rivals: Sequence[KNN] = ()) -> 
     if out:
         click.echo(f"Saved in {out}", err=True)
     if summary["partial"]:
-        raise KeyboardInterrupt
+        raise (scenario.data and scenario.data.reading(scenario.task).fault) or KeyboardInterrupt
 
 
 def _summed_up(

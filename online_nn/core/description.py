@@ -78,9 +78,13 @@ def phrase(values: Table) -> str:
     return f"{values['kind']} ({', '.join(words)})" if words else str(values["kind"])
 
 
+def is_shipped(cls: type) -> bool:
+    return cls.__module__.startswith("online_nn.")
+
+
 def drop_shipped_facts(cls: type, base: type, names: tuple[str, ...]) -> None:
     """A subclass may play or label otherwise, so what is known of a shipped class is not its."""
     for name in names:
         owner = next(parent for parent in cls.__mro__ if name in vars(parent))
-        if owner is not cls and owner.__module__.startswith("online_nn."):
+        if owner is not cls and is_shipped(owner):
             setattr(cls, name, vars(base)[name])

@@ -4,16 +4,40 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, SupportsFloat, get_args
 
-from attrs import frozen
+from attrs import Attribute, field, frozen
+
+from online_nn.core.errors import unknown
 
 Status = Literal["consistent", "inconsistent", "unknown"]
+Kind = Literal[
+    "exact",
+    "on average",
+    "asymptotic",
+    "at least",
+    "at most",
+    "asymptotic bound",
+    "mean at most",
+    "if i.i.d.",
+]
+
+
+def _among(choices: object) -> Callable[[object, Attribute[str], str], None]:
+    def check(_: object, attribute: Attribute[str], value: str) -> None:
+        if value not in get_args(choices):
+            raise unknown(attribute.name, value, get_args(choices))
+
+    return check
+
+
+def _plain_number(value: SupportsFloat) -> float:
+    return value if isinstance(value, int) else float(value)
 
 
 @frozen
 class Verdict:
-    status: Status
+    status: Status = field(validator=_among(Status))
     theorem: str | None
     """The name of the result that decides it."""
     reason: str
@@ -32,17 +56,8 @@ class Prediction:
 
     quantity: str
     """`mistakes`, `per_log`, `excess_exponent`, or a statistic's name with or without `late_`."""
-    value: float
-    kind: Literal[
-        "exact",
-        "on average",
-        "asymptotic",
-        "at least",
-        "at most",
-        "asymptotic bound",
-        "mean at most",
-        "if i.i.d.",
-    ]
+    value: float = field(converter=_plain_number)
+    kind: Kind = field(validator=_among(Kind))
     formula: str
 
 

@@ -82,7 +82,8 @@ class Codebook:
         return np.fromiter(map(self.encode, labels.tolist()), np.float64, len(labels))
 
     def decode(self, code: float) -> Label:
-        return self._labels[code] if code in self._labels else self._dtype.type(code).item()
+        label = self._labels.get(code)
+        return self._dtype.type(code).item() if label is None else label
 
     def decode_all(self, codes: Floats) -> Array:
         if not self._foreign:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from copy import deepcopy
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from numbers import Rational
 from struct import Struct
 from typing import Any, Self, TypeAlias, cast
@@ -37,6 +37,7 @@ NEVER = 2**62
 """The expiry of a row that stays for good."""
 LARGEST = 1e300
 """The largest coordinate, chosen so that no difference of two overflows."""
+_LOWEST = -LARGEST
 
 
 class Exact(tuple[Number, ...]):
@@ -108,6 +109,8 @@ def as_point(x: Point, dim: int) -> Point:
     kind = type(x)
     if kind is tuple or kind is Exact:
         point = x
+    elif kind is list:
+        point = tuple(x)
     elif kind is np.ndarray and x.ndim == 1:
         point = tuple(x.tolist())
     elif kind is float:
@@ -115,14 +118,16 @@ def as_point(x: Point, dim: int) -> Point:
     elif hasattr(x, "__array__"):  # Iterating a frame would give the names of its columns.
         point = tuple(np.atleast_1d(x).tolist())
     else:
-        ordered = kind is list or (np.iterable(x) and not isinstance(x, str | Mapping | Set))
+        ordered = np.iterable(x) and not isinstance(x, str | Mapping | Set)
         point = tuple(x) if ordered else (x,)
     if len(point) != dim:
+        if isinstance(x, Mapping):
+            raise InputError("A point lists its coordinates. For a dict, pass list(x.values()).")
         raise InputError(f"A point has {len(point)} coordinates, but the space has {dim}.")
     for c in point.near if kind is Exact else point:
         if type(c) is not float:
             return as_point(_converted(point), dim)
-        if not -LARGEST <= c <= LARGEST:
+        if not _LOWEST <= c <= LARGEST:
             raise InputError(f"A coordinate is {c}; it must be a number within ±{LARGEST:g}.")
     return point
 
@@ -223,3 +228,8 @@ def row_writer(array: Array) -> Callable[[int, Point], None]:
         return array.__setitem__
     pack, buffer, width = Struct(f"{array.shape[1]}d").pack_into, array.data, array.strides[0]
     return lambda row, point: pack(buffer, row * width, *point)
+
+
+def first_row_writer(array: Floats) -> Callable[..., None]:
+    """A function that sets array[0] to its arguments."""
+    return partial(Struct(f"{array.shape[1]}d").pack_into, array.data, 0)

@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
+import math
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 
 _SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]
-_heard: list[int] = []
+_ECHO = 0.25
+"""`timeout` signals a process and then its group. Within these seconds, a repeat is the same."""
+
+
+class _Heard:
+    """The latest signal that stopped a command, and when."""
+
+    number: int = signal.SIGINT
+    at = -math.inf
 
 
 @contextmanager
@@ -39,6 +49,7 @@ def never_deaf() -> Iterator[None]:
 
     def repeat(lost: sys.UnraisableHookArgs) -> None:
         if lost.exc_type is KeyboardInterrupt:
+            _Heard.at = -math.inf
             threading.Timer(0.01, signal.raise_signal, [last_signal()]).start()
         else:
             usual(lost)
@@ -55,16 +66,17 @@ def as_ctrl_c() -> Iterator[None]:
     """Each of the signals raises `KeyboardInterrupt`."""
 
     def interrupt(number: int) -> None:
-        _heard.append(number)
-        raise KeyboardInterrupt
+        if monotonic() > _Heard.at + _ECHO:
+            _Heard.number, _Heard.at = number, monotonic()
+            raise KeyboardInterrupt
 
-    _heard.clear()
+    _Heard.number, _Heard.at = signal.SIGINT, -math.inf
     with _handling(interrupt), never_deaf():
         yield
 
 
 def last_signal() -> int:
-    return _heard[-1] if _heard else signal.SIGINT
+    return _Heard.number
 
 
 @contextmanager

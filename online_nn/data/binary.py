@@ -29,7 +29,7 @@ _DAMAGE = (
 
 
 _PARQUET, _NPY, _ZIP = b"PAR1\x15", b"\x93NUMPY", b"PK\x03\x04"
-CELLS_A_PART = 2**20
+CELLS_A_PART = 2**19
 
 
 def is_binary(file: io.BufferedReader) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
@@ -124,17 +125,27 @@ class Reader:
             texts = text_tables(
                 name, pieces(name, file, self.encoding, live), self.dialect, self._asked
             )
-            roles = self._roles(head := next(texts)[0])
-            yield (begun := self._vetted(self._read(head, roles, part=True), head, roles))
+            roles = self._roles(head := next(texts))
+            for begun in self._up_to_a_fault(head, roles, live):
+                yield self._vetted(begun, head, roles)
             assert roles.label is not None
-            for table, piece in texts:
-                if rows := quick_rows(
-                    table, piece, roles.features, roles.label, self.numeric_label
-                ):
+            for table in texts:
+                if rows := quick_rows(table, roles.features, roles.label, self.numeric_label):
                     yield Stream(*rows, begun.features, begun.label)
                     continue
                 with suppress(NoRows):
-                    yield self._read(table, roles, part=True)
+                    yield from self._up_to_a_fault(table, roles, live)
+
+    def _up_to_a_fault(self, table: TextTable, roles: Roles, live: bool) -> Iterator[Stream]:
+        """Its rows. Live rows that came together with a bad one are still to be answered."""
+        try:
+            stream = self._read(table, roles, part=True)
+        except InputError as error:
+            if live and (line := re.search(r", line (\d+)", str(error))):
+                with suppress(NoRows):
+                    yield from self._up_to_a_fault(table.before(int(line[1])), roles, live)
+            raise
+        yield stream
 
     @property
     def _asked(self) -> list[str]:

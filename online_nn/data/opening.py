@@ -19,7 +19,7 @@ from online_nn.core.writing import File, note_input
 from online_nn.data.layout import is_preamble
 from online_nn.data.stream import check_bytes, show
 
-PIECE = 2**23
+PIECE = 2**21
 """The bytes of text that are read at once, where a file is not read whole."""
 _READ = 2**20
 _SECONDS_A_LOOK = 0.25

@@ -21,10 +21,10 @@ _PLAIN = {
 
 
 def quick_rows(
-    table: TextTable, piece: bytes, features: Sequence[int], label: int, numeric_label: bool
+    table: TextTable, features: Sequence[int], label: int, numeric_label: bool
 ) -> tuple[Floats, Array] | None:
     """Points and labels, if each cell is a plain number or a label that was read before."""
-    layout, habits = table.layout, table.habits
+    layout, habits, piece = table.layout, table.habits, table.content
     if len(piece) > _FEW_BYTES or layout.kept[0] or layout.nominal.keys() & set(features):
         return None
     try:

@@ -69,6 +69,19 @@ class TextTable:
     def _first_line(self) -> int:
         return self.above + self.layout.skip + 1
 
+    @property
+    def content(self) -> bytes:
+        self.file.seek(0)
+        return self.file.read()
+
+    def before(self, line: int) -> "TextTable":
+        """Without this line and all after it."""
+        lines = self.content.splitlines(keepends=True)
+        kept = lines[: max(min(line - 1 - self.above, len(lines) - 1), 0)]
+        if len(kept) <= self.layout.skip:
+            raise NoRows(self.origin.name)
+        return evolve(self, file=io.BytesIO(b"".join(kept)))
+
     def read(
         self, features: Sequence[int], label: int | None, numeric_label: bool
     ) -> tuple[Cells | None, Cells | None]:
@@ -264,16 +277,16 @@ def text_table(
 
 def text_tables(
     name: str, pieces: Iterator[bytes], dialect: Dialect, asked: Sequence[str]
-) -> Iterator[tuple[TextTable, bytes]]:
-    """A table for each piece of a file, and the piece. All have the layout of the first."""
+) -> Iterator[TextTable]:
+    """A table for each piece of a file. All have the layout of the first."""
     piece = next(pieces)
     table = text_table(name, io.BytesIO(piece), dialect, asked, one_column=False)
-    yield table, piece
+    yield table
     sample, layout = table.sample[table.layout.skip :], evolve(table.layout, skip=0)
     for later in pieces:
         above, piece = table.above + (piece.count(b"\n") or piece.count(b"\r")), later
         table = evolve(table, file=io.BytesIO(piece), layout=layout, sample=sample, above=above)
-        yield table, piece
+        yield table
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -96,7 +97,7 @@ class Player(Protocol):
 
 def facts_of(learner: AnyLearner) -> LearnerFacts:
     """A subclass may predict otherwise, so it has only what any learner may declare."""
-    if isinstance(vars(type(learner)).get("facts"), property) and (
+    if isinstance(vars(type(learner)).get("facts"), property | cached_property) and (
         isinstance(own := learner.facts, LearnerFacts)
     ):
         return own
@@ -112,4 +113,7 @@ def index_of(space: Space, window: int | None = None) -> Index | BruteIndex:
         return BruteIndex(space.distance)
     if type(space).distance is not VectorSpace.distance:
         raise InputError("A space with a distance of its own must subclass Space, not a cube.")
-    return ScanIndex(space.rho) if space.rho.norm.kernel is None else Index(space.rho, window)
+    if space.rho.norm.kernel is None:
+        space.rho.norm.check(space.dim)
+        return ScanIndex(space.rho)
+    return Index(space.rho, window)

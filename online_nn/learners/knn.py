@@ -110,7 +110,7 @@ class KNN(Parameters):
             return Reservoir(self.reservoir)
         return self.memory or (Mistakes() if self.keep == "mistakes" else Everything())
 
-    @property
+    @cached_property
     def facts(self) -> LearnerFacts:
         return LearnerFacts(
             task=self.task,

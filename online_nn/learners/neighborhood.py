@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from online_nn.core.errors import InputError
@@ -40,7 +42,10 @@ class Neighborhood:
     def expiry(self, neighbor: int, mistake: bool) -> int:
         """Carry out what the next row's arrival decides, and return its own expiry."""
         row, planned = self.store.rounds, self.planned(1)
-        if leaving := list(self.memory.evict(row, neighbor, mistake)):
+        given = self.memory.evict(row, neighbor, mistake)
+        if not isinstance(given, Iterable | None):
+            raise InputError(f"evict must give a list of rows, not {given!r:.60}.")
+        if leaving := [] if given is None else list(given):
             rows = np.array(leaving)
             if rows.dtype.kind not in "iu" or not 0 <= min(leaving) <= max(leaving) <= row:
                 raise InputError(f"evict must list rows from 0 to {row}, not {leaving!r:.60}.")

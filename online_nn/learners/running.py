@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from copy import deepcopy
 from functools import cached_property
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from online_nn.learners.memory import Expiries, Memory
 from online_nn.learners.neighborhood import Neighborhood
 from online_nn.learners.shortcuts import KNNShortcuts
 from online_nn.learners.snapshot import Snapshot
-from online_nn.learners.started import Started
+from online_nn.learners.started import NAMELESS, Started
 from online_nn.learners.vote import NO_LENGTHS, Teller, Vote
 from online_nn.neighbors.index import Index
 from online_nn.spaces import Space
@@ -47,13 +47,28 @@ class RunningKNN(Started):
         self._rows = Neighborhood(space, memory)
         self.index, self._store = self._rows.index, self._rows.store
         self.neighbor, self.outcome = -1, np.empty(0)
+        self._votes = vote.needed
         self._evicts, self._forgets = memory.evicts, memory.evicts or memory.plans
         # A point of R^d cannot change, so the answer to the last one is kept, with its round.
         self._asked: object = _NOTHING
         self._answer, self._asked_in = math.nan, 0
         self._prune_at = _MANY_LABELS
 
-    # For users.
+    # For users. `predict` and `learn` spell out their steps, as calls were a fifth of their time.
+
+    def predict(self, x: Point) -> Label:
+        point = self.space.point(x) if type(x) in NAMELESS else self._point(x)
+        with self._lock:
+            code = self.predict_code(point)
+            return self.codes.decode(code) if code == code else None
+
+    def learn(self, x: Point, y: Label) -> None:
+        plain = type(x) in NAMELESS and self.has_coordinates
+        with self._lock:
+            point = self.space.point(x) if plain else self._to_keep(x)
+            self.learn_code(point, self.codes.encode(y))
+            if self.codes.count > self._prune_at:
+                self._prune()
 
     @property
     def size(self) -> int:
@@ -94,26 +109,34 @@ class RunningKNN(Started):
         with self._lock:
             block, fast, rounds = self._block(X), self._fast, self._store.rounds
             if block.exact or not (len(block) and fast and fast.takes_tapes and self._rows.size):
-                return as_labels([self._predict(block.point(row)) for row in range(len(block))])
+                return as_labels([self.predict(block.point(row)) for row in range(len(block))])
             assert isinstance(self.index, Index)
             ks = self.vote.ks_in(rounds, 1).repeat(len(block), axis=0)
             slots = self.index.nearest_many(block.x, self._rows.most(ks, rounds))
             return self.codes.decode_all(fast.decide(block.x, slots, ks, rounds, 0)[:, 0])
 
     def learn_many(self, X: Iterable[Point], y: Iterable[Label]) -> None:
-        """`learn` for each row in turn. If any is refused, none is learned."""
+        """`learn` for each row in turn. If a point or a label is refused, none is learned."""
         with self._lock:
-            block = self._block(X, learning=True)
-            codes = self.codes.encode_all(y if isinstance(y, np.ndarray) else as_labels(list(y)))
-            if codes.shape != (len(block),):
-                raise InputError(f"Give one label for each of the {len(block):,} rows.")
-            self.vote.check(codes, self.codes)
+            names, labels = (
+                self.feature_names,
+                y if isinstance(y, np.ndarray) else as_labels(list(y)),
+            )
+            try:
+                block, codes = self._block(X, learning=True), self.codes.encode_all(labels)
+                if codes.shape != (len(block),):
+                    raise InputError(f"Give one label for each of the {len(block):,} rows.")
+                self.vote.check(codes, self.codes)
+            except InputError:
+                self.feature_names = names
+                raise
             if len(block) and isinstance(self.index, Index) and not (block.exact or self._evicts):
                 self.index.add_block(block.x, codes, self._rows.planned(len(block)))
             else:
                 for row, code in enumerate(codes.tolist()):
                     self.learn_code(self.space.snapshot(block.point(row)), code)
-            self._prune()
+            if self.codes.count > self._prune_at:
+                self._prune()
 
     def forget(self, row: int) -> None:
         """Take a row out of memory. The others keep their numbers."""
@@ -160,7 +183,7 @@ class RunningKNN(Started):
         store = self._store
         if point is self._asked and self._asked_in == store.size + store.dropped:
             return self._answer
-        if self.vote.needed:
+        if self._votes:
             self._count(point, self.vote.ks_in(store.rounds, 1))
             answer: float = self.outcome.item(0)
         elif len(slots := self.index.nearest(point, 1)):
@@ -176,7 +199,7 @@ class RunningKNN(Started):
     guess = predict_code
 
     def chances(self, point: Point) -> dict[Label, float]:
-        return {self._predict(point): 1.0}
+        return {self.codes.decode(self.predict_code(point)): 1.0}
 
     def learn_code(self, point: Point, code: float) -> None:
         if self.vote.classes:
@@ -193,24 +216,17 @@ class RunningKNN(Started):
 
     # Behind both.
 
-    def _predict(self, point: Point) -> Label:
-        code = self.predict_code(point)
-        return self.codes.decode(code) if code == code else None
-
-    def _learn(self, point: Point, y: Label) -> None:
-        self.learn_code(point, self.codes.encode(y))
-        self._prune()
-
     def _prune(self) -> None:
-        """Let go of the labels that no row in memory has, once there may be many."""
-        if self.codes.count > self._prune_at:
-            live = self._store.payload[self.index.live()].tolist()
-            self.codes = self.codes.only([*self.vote.classes, *live])
-            self._prune_at = self.codes.count + len(live) + _MANY_LABELS
+        """Let go of the labels that no row in memory has."""
+        live = self._store.payload[self.index.live()].tolist()
+        # In place, as the shortcuts share the book.
+        self.codes.restore(self.codes.only([*self.vote.classes, *live]).state())
+        self._prune_at = self.codes.count + len(live) + _MANY_LABELS
 
     def _block(self, X: Point, learning: bool = False) -> Block:
         if not self.has_coordinates:
             return self.space.block(Block(np.fromiter(X, object)))
+        X = X if isinstance(X, Sized) else list(X)
         if not len(X):
             return Block(np.empty((0, self.space.coordinates)))
         if not hasattr(X, "columns") and not isinstance(X, np.ndarray):

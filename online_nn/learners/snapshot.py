@@ -16,7 +16,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from online_nn.core import encoding
-from online_nn.core.description import GIVEN, Table, describe
+from online_nn.core.description import GIVEN, UNREGISTERED, Table, describe, kind_of
 from online_nn.core.errors import InputError
 from online_nn.core.labels import Codebook
 from online_nn.core.parameters import Parameters
@@ -43,6 +43,10 @@ class Snapshot(NamedTuple):
     feature_names: list[Hashable]
 
     def save(self, path: File) -> None:
+        for part in self.rule, self.memory:
+            if kind_of(part).startswith(UNREGISTERED):
+                name = type(part).__name__
+                raise InputError(f"{name} could not be built again. Register it with a kind first.")
         contents, timetable = self.contents, self.timetable or Timetable()
         has_coordinates = bool(self.space.coordinates)
         notes = {

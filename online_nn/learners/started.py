@@ -11,6 +11,8 @@ from online_nn.core.errors import InputError
 from online_nn.core.points import Label, Point
 from online_nn.spaces import Space
 
+NAMELESS = frozenset({tuple, list, np.ndarray})
+
 
 class Lock(RLock):  # type: ignore[misc]
     """A copy of a learner gets a lock of its own."""
@@ -35,8 +37,11 @@ class Started:
 
     def learn(self, x: Point, y: Label) -> None:
         with self._lock:
-            point = self._point(x, learning=True)
-            self._learn(point if self.has_coordinates else self.space.snapshot(point), y)
+            self._learn(self._to_keep(x), y)
+
+    def _to_keep(self, x: Point) -> Point:
+        point = self._point(x, learning=True)
+        return point if self.has_coordinates else self.space.snapshot(point)
 
     def _predict(self, point: Point) -> Label:
         raise NotImplementedError
@@ -46,7 +51,7 @@ class Started:
 
     def _point(self, x: Point, learning: bool = False) -> Point:
         point = self.space.point(x)
-        if type(x) is tuple or type(x) is np.ndarray or not self.has_coordinates:
+        if type(x) in NAMELESS or not self.has_coordinates:
             return point
         names = list(x.index) if hasattr(x, "iloc") else list(getattr(x, "_fields", ()))
         order = self._order(names, learning)

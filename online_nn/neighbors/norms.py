@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import reduce
+from numbers import Rational
 from typing import ClassVar
 
 import numpy as np
@@ -27,16 +28,38 @@ class Norm:
     degree: ClassVar[int] = 1
     """Searches rank by the *key*, the norm to this power, so that they need no root."""
     power: ClassVar[float | None] = None
-    """The p of an Lp norm. Cells in pictures, margins and audits need one."""
+    """The p of an Lp norm. Margins, covers and the cells in pictures need one."""
     kernel: ClassVar[int | None] = None
 
     def key(self, gaps: Sequence[Number]) -> Number:
         """The key of a vector whose coordinates have these sizes.
 
-        They are rationals, or each an array of floats. So use +, *, whole numbers and
+        They are rationals, or each an array of floats. So use +, *, /, whole numbers and
         `numpy.maximum`, and no float literal.
         """
         raise NotImplementedError
+
+    def check(self, dim: int) -> None:
+        """Refuse the slips in a `key` that would give wrong neighbors without a sign."""
+        from gmpy2 import mpq
+
+        gaps = [mpq(1 + axis % 5, 7) for axis in range(dim)]
+        try:
+            key, many = self.key(gaps), self.key([np.full(2, float(gap)) for gap in gaps])
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"The key of {self.name} must take rationals and arrays: {error}"
+            ) from None
+        faults = {
+            "be rational, with no float literal": isinstance(key, Rational),
+            "give an array for arrays": np.shape(many) == (2,),
+            "be 1 on a unit vector": self.key([mpq(1)] + [mpq(0)] * (dim - 1)) == 1,
+            f"grow as the power {self.degree}, which is its `degree`": (
+                self.key([2 * gap for gap in gaps]) == 2**self.degree * key
+            ),
+        }
+        if broken := [rule for rule, holds in faults.items() if not holds]:
+            raise InputError(f"The key of {self.name} must {broken[0]}.")
 
     @property
     def p(self) -> float:

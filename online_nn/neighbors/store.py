@@ -1,7 +1,7 @@
 """The rows that an index holds."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -45,7 +45,9 @@ class Store:
     def use(self, x: Floats, payload: Floats, expires: Ints) -> None:
         """Keep the rows in these arrays, which are contiguous and of one length."""
         self.x, self.payload, self.expires = x, payload, expires
-        self._put_x = row_writer(x)
+        self._put_x, self._room = row_writer(x), len(payload)
+        # One entry of a memoryview is set in half the time that an array takes.
+        self._payloads, self._expiries = cast(Floats, payload.data), cast(Ints, expires.data)
 
     @property
     def rounds(self) -> int:
@@ -71,14 +73,14 @@ class Store:
 
     def add_one(self, x: tuple[float, ...], payload: float, expires: int) -> None:
         slot = self.size
-        if slot == len(self.payload):
+        if slot == self._room:
             self.reserve(1)
         self._put_x(slot, x)
-        self.payload[slot] = payload
+        self._payloads[slot] = payload
         if expires == NEVER:
-            self.expires[slot] = LAST
+            self._expiries[slot] = LAST
         else:
-            self.expires[slot], self.forgets = min(max(expires - self.dropped, 0), LAST), True
+            self._expiries[slot], self.forgets = min(max(expires - self.dropped, 0), LAST), True
         self.size += 1
 
     def live(self, now: int) -> Ints:

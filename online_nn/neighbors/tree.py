@@ -6,7 +6,7 @@ import numpy as np
 
 from online_nn.compiled import aside, bound, every, kernel, spread, threads
 from online_nn.compiled.lanes import WIDTH, integer
-from online_nn.core.points import Floats, Ints, row_writer
+from online_nn.core.points import Floats, Ints, first_row_writer
 from online_nn.neighbors.build import (
     SMALL,
     START,
@@ -157,17 +157,22 @@ class Tree:
         store = self.store
         if k > self._k or store.x is not self._x:
             self._bind(k)
-        self._put(0, point)
+        self._put(*point)
         while (count := self._asks[whole](store.size, now, k)) < 0:
             self.rebuild(now)
             self._bind(k)
-            self._put(0, point)
+            self._put(*point)
         return self._best[:count]
 
     def _bind(self, k: int) -> None:
         """Fix all but three arguments of `_ask`: checking their types costs more than a search."""
         store, work = self.store, new_scratch(self.metric.dim, 2 * k)
-        self._k, self._x, self._put, self._best = 2 * k, store.x, row_writer(work.points), work.best
+        self._k, self._x, self._put, self._best = (
+            2 * k,
+            store.x,
+            first_row_writer(work.points),
+            work.best,
+        )
         self._asks = [
             bound(_ask, (self.pages, store.x, store.expires, rho, self.site, work), 3)
             for rho in self.kernel_metrics

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from online_nn.core.description import drop_shipped_facts
+from online_nn.core.description import drop_shipped_facts, is_shipped
 from online_nn.core.errors import InputError
 from online_nn.core.facts import Prediction, Verdict
 from online_nn.core.parameters import Parameters
@@ -49,7 +49,7 @@ class Process(Parameters):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        if not cls.__module__.startswith("online_nn."):
+        if not is_shipped(cls):
             drop_shipped_facts(cls, Process, ("witness", "closed_forms", "lookback"))
 
     def draw(self, past: Past, rng: Rng, limit: int) -> Move:

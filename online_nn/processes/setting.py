@@ -115,6 +115,21 @@ class Setting:
     def stays_inside(self) -> bool:
         return not (self.strayed or self.process.may_leave(self.space))
 
+    def witness(self) -> Verdict | None:
+        found = self.process.witness(self)
+        if not isinstance(found, Verdict | None):
+            raise InputError(f"witness must give an online_nn.Verdict or None, not {found!r:.60}.")
+        return found
+
+    def closed_forms(self, steps: int) -> list[Prediction]:
+        given = self.process.closed_forms(self, steps) or ()
+        found = list(given) if isinstance(given, Iterable) else [given]
+        if not all(isinstance(known, Prediction) for known in found):
+            raise InputError(
+                f"closed_forms must give online_nn.Prediction objects, not {found!r:.60}."
+            )
+        return found
+
     # The space.
 
     @property

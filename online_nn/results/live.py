@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from typing import TextIO
 
 from online_nn.simulation.sheet import Sheet
@@ -28,5 +29,9 @@ class Live:
             }
             lines.append(json.dumps(answer) + "\n")
         self._row = rows.stop
-        self._out.write("".join(lines))
-        self._out.flush()
+        try:
+            self._out.write("".join(lines))
+            self._out.flush()
+        except BrokenPipeError:  # The reader has gone, as after `| head`.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._out.fileno())
+            raise KeyboardInterrupt from None

@@ -13,11 +13,14 @@ from online_nn.results.summary import summarize
 from online_nn.results.tally import Digest, Tally
 from online_nn.simulation.chunk import Chunk
 from online_nn.simulation.loop import Game, Interrupted, Sink, Source
+from online_nn.simulation.parts import resolve
 from online_nn.simulation.referee import Watch
 from online_nn.simulation.runs import Progress
 from online_nn.simulation.sheet import Sheet
 from online_nn.simulation.trace import Trace
 from online_nn.theory.bias_variance import Prober
+from online_nn.theory.predictions import predictions
+from online_nn.theory.verdict import verdict_on
 
 
 def run_trials(
@@ -37,6 +40,11 @@ def run_trials(
     >>> run_trials(Scenario.open("worst-case", {"steps": 19}))["mistakes"]
     [19]
     """
+    if not scenario.data:  # So that a fault in a process's theory shows before the run, not after.
+        setting = resolve(
+            scenario.process, scenario.target, scenario.learner, scenario.space
+        ).setting()
+        predictions(setting, verdict_on(setting), scenario.rounds)
     digests: list[Digest] = []
     remarks = Summary(notes={})
     prober = Prober(scenario) if Prober.applies(scenario) else None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import define, field
 
+from online_nn.core.description import is_shipped
 from online_nn.core.points import Array, Block, Bools, Exact, Floats, Ints, Number, Point, rounding
 from online_nn.learners.base import AnyLearner
 from online_nn.processes.base import AnyProcess
@@ -137,7 +138,7 @@ class Chunk:
     @property
     def strayed(self) -> bool:
         """Whether a process left the unit cube. The shipped ones declare when they may."""
-        shipped = type(self.process).__module__.startswith("online_nn.")
+        shipped = is_shipped(type(self.process))
         if self.process is None or shipped or not isinstance(self.space, Cube | Sphere):
             return False
         return not 0 <= self.points.min(initial=0) <= self.points.max(initial=0) <= 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
 from fractions import Fraction
 from itertools import chain
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from online_nn.core.errors import InputError
 from online_nn.core.limits import bytes_of_rows, check_depth, check_memory, fits
 from online_nn.core.parameters import checked, one_of, parameter, whole
 from online_nn.core.points import NEVER, Floats
+from online_nn.core.text import counted
 from online_nn.learners.base import AnyLearner, facts_of
 from online_nn.learners.players import new_player
 from online_nn.processes.base import as_process
@@ -29,7 +31,7 @@ from online_nn.spaces import Cube
 
 WARMUP = 100
 MOST_STEPS = 10**15
-CHUNK_CELLS, FEWEST_CHUNK_ROWS = 2**20, 1024
+CHUNK_CELLS, FEWEST_CHUNK_ROWS = 2**19, 1024
 """A chunk has about that many numbers, and at least that many rows."""
 _LOOKBACK = 1024  # For a process that declares none.
 
@@ -67,7 +69,7 @@ class Timing:
     def check(self, pairs: int, rows: int) -> None:
         if pairs <= self.first:
             raise InputError(
-                f"There is nothing to score: the stream has {rows:,} rows, and needs over "
+                f"There is nothing to score: the stream has {counted(rows, 'row')}, and needs over "
                 f"{self.first + self.horizon:,} (one to start, and any delay, horizon and warm-up)."
             )
 
@@ -127,7 +129,7 @@ def _referee(heading: Heading, rows: int, behind: int, trial: Trial) -> Referee:
     heading = heading._replace(
         seed=checked("seed", trial.seed, whole(0, 2**63 - 1)),
         trial=checked("trial", trial.number, whole(0, 2**63 - 1)),
-        statistics=trial.statistics,
+        statistics=list(map(deepcopy, trial.statistics)),  # So that trials share no state.
     )
     facts, dim = facts_of(heading.learner), heading.space.coordinates
     regression = (facts.task or (heading.target and heading.target.task)) == "regression"
@@ -137,5 +139,5 @@ def _referee(heading: Heading, rows: int, behind: int, trial: Trial) -> Referee:
     in_chunks = rows == NEVER or (facts.forgets and not trial.whole and rows > 2 * chunk)
     check_memory(2 * chunk + behind if in_chunks else rows, dim, len(player.columns), facts.forgets)
     extent = Extent(rows, chunk if in_chunks else None, behind)
-    roster = Roster(player, heading.delay, facts.capacity, facts.forgets)
+    roster = Roster(player, heading.delay, facts, chunk if in_chunks else rows)
     return Referee(player, Sheet(heading, extent, player.codes, roster), trial.watch)

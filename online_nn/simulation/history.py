@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from weakref import WeakMethod
 
 from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.points import Array, Bools, Label, Point, detached
 from online_nn.learners.base import facts_of
+from online_nn.simulation.loop import Source
 from online_nn.simulation.parts import Parts
 from online_nn.simulation.referee import Referee
 
 
 class History:
-    def __init__(self, parts: Parts, referee: Referee, settle: Callable[[], None]) -> None:
+    def __init__(self, parts: Parts, referee: Referee, source: Source) -> None:
         self.space, self.target, self.learner = parts.space, parts.target, parts.learner
         self.learner_facts = facts_of(parts.learner)
         self.state: Table = {}
         self.logged: dict[str, object] = {}
         self._referee, self._sheet = referee, referee.sheet
-        self._settle = WeakMethod(settle)  # A cycle would keep a finished run's rows in memory.
+        self._source = source
 
     @property
     def round(self) -> int:
@@ -88,12 +87,12 @@ class History:
         """The code of the learner's prediction for a checked point; NaN in round 0."""
         sheet = self._sheet
         if sheet.scored < sheet.played:
-            self._catch_up()
+            self._source.settle()
         return self._referee.player.predict_code(point) if sheet.played else math.nan
 
     def _catch_up(self) -> None:
-        if self._sheet.scored < self._sheet.played and (settle := self._settle()):
-            settle()
+        if self._sheet.scored < self._sheet.played:
+            self._source.settle()
 
     def _place(self, row: int) -> int:
         return int(self._since(range(self.round)[row]).start)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from copy import deepcopy
+from weakref import proxy
 
 import numpy as np
 
+from online_nn.core.description import is_shipped
 from online_nn.core.errors import InputError
 from online_nn.core.limits import check_room_for_digits
 from online_nn.core.points import Block, Bools, Floats, Point, Tape, detached
@@ -15,7 +17,7 @@ from online_nn.simulation.history import History
 from online_nn.simulation.labeller import Labeller
 from online_nn.simulation.parts import Parts
 from online_nn.simulation.referee import Referee
-from online_nn.simulation.sheet import NOISE, PROCESS
+from online_nn.simulation.sheet import PROCESS
 from online_nn.spaces import VectorSpace
 
 _CELLS_A_DRAW, _FIRST_DRAW = 2**18, 1024
@@ -30,35 +32,36 @@ class Played:
         self._referee, self._sheet = referee, referee.sheet
         self._space, self._target, self._dim = parts.space, parts.target, parts.space.coordinates
         heading = self._sheet.heading
-        self.labeller = Labeller(
-            parts.target, parts.space, self._sheet.codes, heading.seed_of(NOISE)
-        )
-        self.past = History(parts, referee, self.settle)
-        self.process = deepcopy(parts.process)  # So that trials share no state.
+        self.labeller = Labeller(parts.target, self._sheet)
+        # A cycle would keep a finished run's rows in memory.
+        self.past = History(parts, referee, proxy(self))
+        # A copy, so that trials share no state. A shipped process has none.
+        self.process = parts.process if is_shipped(type(parts.process)) else deepcopy(parts.process)
         self.rng = np.random.default_rng(heading.seed_of(PROCESS))
         self.until: int | None = None
         """A row before which to stop. It trims `limit`, which changes draws but not their law."""
         self._draw = as_process(self.process).draw
         self._most = max(_CELLS_A_DRAW // (self._dim or 256), 16)
+        self._first = min(_FIRST_DRAW, self._most)
         self._fenced = self._outside(self._sheet.points[:0]) is not None
         self._latest: Point = None
         self._checked_at = 0
 
     def play(self) -> bool:
         """`limit` depends on the round alone, so a run is a prefix of any longer one."""
-        row, most = self._sheet.played, self._most
-        if row >= (self.until or self._sheet.rows):
+        sheet, row = self._sheet, self._sheet.played
+        if row >= (self.until or sheet.rows):
             return False
-        limit = most if row > most or most < _FIRST_DRAW else max(row, _FIRST_DRAW)
+        limit = self._most if row > self._most else max(row, self._first)
         try:
             if self.until:
                 limit = min(limit, self.until - row)
             self.take(self._draw(self.past, self.rng, limit))
-            if self._sheet.exact and row > self._checked_at + _ROWS_A_DIGIT_CHECK:
+            if sheet.exact and row > self._checked_at + _ROWS_A_DIGIT_CHECK:
                 self._checked_at = row
                 check_room_for_digits()
         except Exception as error:
-            blame(error, self._sheet.played)
+            blame(error, sheet.played)
         return True
 
     def take(self, move: Move) -> None:
@@ -132,7 +135,7 @@ class Played:
         sheet = self._sheet
         try:
             if self._latest is not None and sheet.scored + 1 == sheet.played:
-                sheet.add_label(*self.labeller.one(self._latest))
+                self.labeller.label_one(self._latest)
                 self._referee.score_one(self._latest)
                 return
             while sheet.labelled < sheet.played:
@@ -147,7 +150,7 @@ class Played:
             self._sheet.add_labels(*self.labeller.many(block))
         except Exception:
             for row in range(len(block)):  # To find the round that fails.
-                self._sheet.add_label(*self.labeller.one(block.point(row)))
+                self.labeller.label_one(block.point(row))
             raise
 
     def redraw(self, rng: np.random.Generator, count: int) -> list[Point]:

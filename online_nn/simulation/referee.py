@@ -30,9 +30,9 @@ class Referee:
 
     def score_one(self, point: Point) -> None:
         """Score the next row, which has this point. Then teach the row whose label is now due."""
-        sheet, player = self.sheet, self.player
+        sheet, player, delay = self.sheet, self.player, self._delay
         row = sheet.scored
-        at, due = row - sheet.start, row - self._delay
+        at, due = row - sheet.start, row - delay
         labels, predictions, neighbors, sizes = sheet.cells
         predictions[at] = player.guess(point) if due > 0 else math.nan
         neighbors[at] = player.neighbor
@@ -41,7 +41,7 @@ class Referee:
         if self._has_more and due > 0:
             self._write_outcomes(player.outcome[None])
         if due >= 0:
-            player.learn_code(sheet.point(due) if self._delay else point, labels[at - self._delay])
+            player.learn_code(sheet.point(due) if delay else point, labels[at - delay])
         sheet.scored = row + 1
         if self._watch and row % _ROWS_A_REPORT == 0:
             self._watch(sheet)

@@ -5,20 +5,24 @@ from __future__ import annotations
 import numpy as np
 
 from online_nn.core.errors import InputError
+from online_nn.core.facts import LearnerFacts
 from online_nn.core.points import NEVER, Block, Ints
 from online_nn.learners.base import Player
 from online_nn.learners.memory import Expiries
 from online_nn.simulation.chunk import Chunk, Earlier, Settled
 
+_FOR_GOOD = np.int64(NEVER).tobytes()
 _NO_ROWS = np.empty(0, np.int64)
+_AHEAD = 4096  # A memory plans a little past the rows that are played.
 
 
 class Roster:
-    def __init__(self, player: Player, delay: int, capacity: int | None, forgets: bool) -> None:
+    def __init__(self, player: Player, delay: int, facts: LearnerFacts, room: int) -> None:
         self.told = player.tell_expiries(self._note)
         """Whether the learner tells when its rows expire."""
-        self._may_name_rows = self.told or not forgets
-        self._delay, self._capacity = delay, capacity or NEVER
+        self._may_name_rows = self.told or not facts.forgets
+        self._delay, self._capacity = delay, facts.capacity or NEVER
+        self._room = room
         self._start = self._gone = 0
         self._coming: Ints = _NO_ROWS
         """The expiries of the rows from `_start` on, as far as any is known."""
@@ -42,7 +46,8 @@ class Roster:
 
     def _cover(self, count: int) -> None:
         if count > (known := len(self._coming)):
-            self._coming = np.append(self._coming, np.full(max(count - known, known // 4), NEVER))
+            longer = np.full(max(count, self._room) + _AHEAD, NEVER)
+            longer[:known], self._coming = self._coming, longer
 
     def account(self, memory: Ints, first: int) -> Ints | None:
         """Fill in how many rows were held in each of the next rounds, and give their expiries."""
@@ -52,12 +57,12 @@ class Roster:
         memory[:] = np.arange(learned - self._gone, learned - self._gone + count, dtype=np.int32)
         memory[: max(-learned, 0)] = 0
         if not (len(self._coming) or self._start):
-            return np.broadcast_to(np.int64(NEVER), count)
+            return np.ndarray(count, np.int64, _FOR_GOOD, strides=(0,))
         self._cover(count)
-        own = self._coming[:count]
+        own, leaving = self._coming[:count], np.zeros(count + 1, np.int32)
         for expires in (self._expires, own):
-            soon = expires[expires < learned + count]
-            memory -= np.bincount(soon - learned, minlength=count).cumsum(dtype=np.int32)
+            np.add.at(leaving, np.minimum(expires - learned, count), np.int32(1))
+        memory -= leaving.cumsum(out=leaving)[:count]
         self._check(memory[first:], self._start + first)
         return np.where(own > learned + count, NEVER, own)
 

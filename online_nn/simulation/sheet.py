@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -50,6 +50,15 @@ class Extent(NamedTuple):
     """How many of them stay on it after a cut."""
 
 
+class Cells(NamedTuple):
+    """Columns as memoryviews, of which one entry is set in half the time that an array takes."""
+
+    label: Array
+    prediction: Array
+    neighbor: Array
+    memory: Array
+
+
 class Sheet:
     """Row r lies at place r - `start`. A row is played, then labelled, then scored.
 
@@ -86,11 +95,8 @@ class Sheet:
         self.exact, self.start = self.block(start, self.played).exact if self.exact else {}, start
         self.points, self.label, self.prediction, self.neighbor, memory, *_ = self._arrays.values()
         self._truth, self._put_point = self._arrays.get("truth"), row_writer(self.points)
-        # One entry of a memoryview is set in half the time that an array takes.
-        self.cells: list[Array] = [
-            column.data  # type: ignore[misc]
-            for column in (self.label, self.prediction, self.neighbor, memory)
-        ]
+        columns = self.label, self.prediction, self.neighbor, memory
+        self.cells = Cells(*(cast(Array, column.data) for column in columns))
 
     @property
     def gathers(self) -> bool:
@@ -111,7 +117,7 @@ class Sheet:
         return sorted(start + place for place, point in exact.items() if point.deep)
 
     def column(self, name: str) -> Array:
-        """One of the further columns, `k.…` and `log.…`. It starts as NaN."""
+        """By its name. Those called `k.…` and `log.…` are made on first use, full of NaN."""
         if name not in self._arrays:
             self._arrays[name] = np.full(len(self.label), np.nan)
         return self._arrays[name]
@@ -135,13 +141,6 @@ class Sheet:
         self.points[places] = block.x
         self.exact.update({places.start + row: block.exact[row] for row in sorted(block.exact)})
         self.played += len(block)
-
-    def add_label(self, truth: float, revealed: float) -> None:
-        place = self.labelled - self.start
-        self.cells[0][place] = revealed
-        if self._truth is not None:
-            self._truth[place] = truth
-        self.labelled += 1
 
     def add_labels(self, truth: Floats, revealed: Floats) -> None:
         places = self.places(self.labelled, len(revealed))

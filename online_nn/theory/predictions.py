@@ -8,7 +8,8 @@ from fractions import Fraction
 from typing import Literal
 
 from online_nn import targets
-from online_nn.core.errors import InputError
+from online_nn.catalog.kinds import KINDS
+from online_nn.core.errors import unknown
 from online_nn.core.facts import Prediction, Verdict
 from online_nn.learners import ThresholdERM
 from online_nn.neighbors.norms import Euclidean
@@ -19,6 +20,7 @@ from online_nn.theory.pac import mistake_bound
 
 SURFACE = {2: 2 / math.pi, 3: 0.41547}
 """By dimension d: i.i.d. mistakes tend to this times the boundary's area times N^(1 - 1/d)."""
+_QUANTITIES = ("mistakes", "late_rate", "per_log", "excess_exponent")
 FAT_CANTOR = 3.616
 """Mistakes on the fat Cantor set, over √N."""
 
@@ -42,9 +44,11 @@ def cover_hart(noise: float, k: int = 1) -> float:
 def predictions(s: Setting, found: Verdict, steps: int) -> list[Prediction]:
     if s.blind or s.on_the_edge or not steps:
         return []
-    own = list(s.process.closed_forms(s, steps))
-    if not all(isinstance(known, Prediction) for known in own):
-        raise InputError(f"closed_forms must give online_nn.Prediction objects, not {own!r:.60}.")
+    own = s.closed_forms(steps)
+    means = ["squared_error", "excess_risk", *KINDS["statistic"]]
+    known = [*_QUANTITIES, *means, *(f"late_{name}" for name in means)]
+    if odd := [form.quantity for form in own if form.quantity not in known]:
+        raise unknown("quantity in closed_forms", odd[0], known)
     if s.noisy:
         return [*own, *_limits(s), *_rates(s, found)]
     return [*own, *_threshold(s, steps), *_fat_cantor(s, steps), *_surfaces(s, steps)]

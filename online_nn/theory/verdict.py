@@ -10,7 +10,6 @@ import re
 
 from attrs import evolve
 
-from online_nn.core.errors import InputError
 from online_nn.core.facts import Verdict
 from online_nn.learners.base import AnyLearner
 from online_nn.processes.base import AnyProcess
@@ -52,9 +51,7 @@ def verdict_on(s: Setting) -> Verdict:
     for theorem in THEOREMS:
         if not theorem.unmet(s):
             return Verdict("consistent", theorem.name, worded(theorem.conclusion, s))
-    found = s.process.witness(s) or _floor(s) or Verdict("unknown", None, _why_open(s))
-    if not isinstance(found, Verdict):
-        raise InputError(f"witness must return an online_nn.Verdict or None, not {found!r:.60}.")
+    found = s.witness() or _floor(s) or Verdict("unknown", None, _why_open(s))
     return found if found.status == "consistent" else evolve(found, missing=_missing(s))
 
 

@@ -1,6 +1,7 @@
 """A memory, a process with its theory, and a statistic: each is one file, and works everywhere."""
 
 import json
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 import pytest
 
 import online_nn as nn
+from online_nn.catalog.checks import check_scenario
 from online_nn.catalog.kinds import KINDS
 from online_nn.catalog.plugins import ORIGINS
 from online_nn.processes import IID
@@ -128,8 +130,69 @@ class Short(nn.Statistic):
         ({"learner": nn.KNN(memory=Amnesia())}, "Round 1: the memory is empty"),
         ({"learner": nn.KNN(memory=Boastful())}, "over its declared capacity of 5"),
         ({"statistics": [Short()]}, "one number for each row"),
+        ({"statistics": [lambda chunk: chunk.hits]}, "hits are not final"),
     ],
 )
 def test_a_faulty_extension_is_named(options, words):
     with pytest.raises(nn.InputError, match=words):
         nn.simulate(IID(), nn.Ball(), steps=50, **options)
+
+
+def test_a_statistic_cannot_change_the_run():
+    def careless(chunk):
+        chunk.prediction[:] = chunk.label
+        return chunk.mistake
+
+    plain, measured = (
+        nn.simulate(IID(), nn.Ball(), steps=99, statistics=listed) for listed in ([], [careless])
+    )
+    assert measured.mistakes == plain.mistakes > 0
+
+
+def claiming(forms, witness=lambda: None):
+    class Claiming:
+        def draw(self, past, rng, limit):
+            return rng.random((limit, 1))
+
+        def closed_forms(self, setting, steps):
+            return forms()
+
+        def witness(self, setting):
+            return witness()
+
+    return nn.Scenario(Claiming(), nn.Threshold(), steps=20)
+
+
+def test_a_closed_form_may_be_a_lone_fraction_or_nothing():
+    third = claiming(lambda: nn.Prediction("late_rate", Fraction(1, 3), "at most", "a third"))
+    assert json.loads(json.dumps(nn.run_trials(third)))["predicted"][0]["value"] == 1 / 3
+    assert nn.run_trials(claiming(lambda: None))["predicted"] == []
+
+
+@pytest.mark.parametrize(
+    ("scenario", "words"),
+    [
+        (claiming(lambda: [nn.Prediction("mistakes", 1, "exactly", "")]), 'mean "exact"'),
+        (claiming(lambda: [nn.Prediction("mistake", 1, "exact", "")]), 'mean "mistakes"'),
+        (claiming(lambda: [1]), "Prediction objects"),
+        (claiming(list, lambda: nn.Verdict("inconsistant", "", "")), 'mean "inconsistent"'),
+        (claiming(list, lambda: "no"), "Verdict or None"),
+    ],
+)
+def test_faulty_theory_is_named_before_the_run(scenario, words):
+    chunks = []
+    with pytest.raises(nn.InputError, match=words):
+        nn.run_trials(scenario, chunks.append)
+    assert not chunks
+
+
+def test_check_looks_at_memories_and_statistics():
+    class Unseeded(nn.Memory):
+        def evict(self, row, neighbor, mistake):
+            return [row] if row and np.random.default_rng().random() < 0.5 else None
+
+    scenario = nn.Scenario(
+        IID(), nn.Ball(), nn.KNN(memory=Unseeded()), nn.Cube(2), statistics=[Short()]
+    )
+    with pytest.raises(nn.CheckError, match=r"(?s)self\.rng.*one number for each row"):
+        check_scenario(scenario)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from threading import Timer
+from time import sleep
 
 import numpy as np
 import pytest
@@ -55,7 +56,9 @@ def test_each_row_is_answered_before_the_next(separator):
 def test_it_is_stopped_with_the_summary(tmp_path, stop):
     with follower("--label", 3, "--window", 4, "--out", tmp_path / "run") as child:
         mistakes = sum(answer(child, f"{a} {b} {int(a > 0.5)}\n")["mistake"] for a, b in X)
-        child.send_signal(stop)
+        for _ in range(2):  # As `timeout` does.
+            child.send_signal(stop)
+            sleep(0.002)
         assert f"{mistakes} in 39 rounds" in child.stderr.read() and not child.stdout.read()
     run = nn.load(tmp_path / "run")
     assert run.summary["partial"] and run.trace.partial and run.trace.mistakes == mistakes
@@ -86,3 +89,21 @@ def test_what_needs_a_second_pass_is_refused(cli, tmp_path, options):
     (tmp_path / "a.csv").write_text("x,y\n0.1,a\n0.2,b\n")
     result = cli("replay", tmp_path / "a.csv", "--label", "y", "--follow", *options.split())
     assert result.exit_code == 2 and "--follow" in result.stderr
+
+
+@pytest.mark.parametrize("good", [3, 300])
+def test_a_bad_row_loses_none_that_came_with_it(cli, tmp_path, good):
+    (tmp_path / "a.csv").write_text("x,y\n" + "0.5,a\n" * good + "0.5,\noops,a\n0.5,a,b\n0.5,a\n")
+    result = cli("replay", tmp_path / "a.csv", "--label", "y", "--follow", "--out", tmp_path / "o")
+    assert result.exit_code == 2 and f"line {good + 2}" in result.stderr
+    assert len(result.stdout.splitlines()) == len(nn.load(tmp_path / "o").trace) == good
+
+
+def test_a_reader_that_has_gone_stops_the_run_and_loses_nothing(tmp_path):
+    with follower("--label", 2, "--out", tmp_path / "run") as child:
+        for x in (0.1, 0.2, 0.3):
+            answer(child, f"{x},0\n")
+        child.stdout.close()
+        child.stdin.write("0.4,1\n")
+        assert "Traceback" not in child.stderr.read()
+    assert nn.load(tmp_path / "run").trace.label.tolist() == [0, 0, 0, 1]

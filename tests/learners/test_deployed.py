@@ -6,6 +6,7 @@ from fractions import Fraction
 from hashlib import sha256
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import online_nn as nn
@@ -110,3 +111,21 @@ def test_opening_runs_no_code(tmp_path):
     with pytest.raises(nn.InputError, match="no saved learner"):
         nn.load_learner(tmp_path / "saved")
     assert not (tmp_path / "ran").exists()
+
+
+def test_what_could_not_be_loaded_is_not_saved(tmp_path):
+    class Own(nn.Memory):
+        def evict(self, row, neighbor, mistake):
+            return []
+
+    with pytest.raises(nn.InputError, match="Register it"):
+        nn.KNN(memory=Own()).start().save(tmp_path / "saved")
+    assert not list(tmp_path.iterdir())
+
+
+def test_refused_rows_leave_no_names_behind():
+    learner = nn.KNN().start(dim=2)
+    with pytest.raises(nn.InputError, match="one label for each"):
+        learner.learn_many(pd.DataFrame(X[:3], columns=["a", "b"]), Y[:2])
+    learner.learn_many(pd.DataFrame(X[:3], columns=["c", "d"]), iter(Y[:3]))
+    assert learner.predict_many(iter(X[:3])).tolist() == Y[:3]

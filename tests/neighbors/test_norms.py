@@ -34,3 +34,19 @@ def test_a_new_norm(monkeypatch, tmp_path, window):
         2 ** (1 / 3)
     )
     assert nn.viz.plot_cells(trace).has_data()
+
+
+@pytest.mark.parametrize(
+    ("key", "words"),
+    [
+        (lambda gaps: 0.5 * (sum(gaps) + np.maximum(*gaps)), "no float literal"),
+        (lambda gaps: sum(gap**4 for gap in gaps), "its `degree`"),
+        (lambda gaps: sum(gaps) + np.maximum(*gaps), "1 on a unit vector"),
+        (max, "rationals and arrays"),
+    ],
+)
+def test_a_slip_in_a_key_is_refused(monkeypatch, key, words):
+    slipped = type("Slipped", (Norm,), {"name": "slipped", "key": staticmethod(key)})
+    monkeypatch.setitem(NORMS, "slipped", slipped())
+    with pytest.raises(nn.InputError, match=words):
+        nn.KNN().start(dim=2, metric="slipped")

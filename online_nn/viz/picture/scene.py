@@ -62,7 +62,8 @@ class Scene:
         self.whole = camera.whole_view(self.chart, cube)
         lp_norm = isinstance(space, VectorSpace) and space.rho.norm.power is not None
         self.has_cells = lp_norm and not self.chart.projection
-        self.has_truth = self.has_cells and target is not None and not self.tones.real
+        flat = isinstance(space, VectorSpace) and not self.chart.projection
+        self.has_truth = flat and target is not None and not self.tones.real
         self.graph = self.has_cells and self.tones.real and self.chart.dim == 1
         """Whether labels are drawn as heights."""
         self._expiry = trace.expires
@@ -108,7 +109,8 @@ class Scene:
     def note(self, row: int, view: View) -> str:
         """How the picture differs from the learner's own decision regions, if it does."""
         if not self.has_cells:
-            return self.chart.projection or "The metric is unknown, so no cells are drawn."
+            why = "is unknown" if self.trace.space is None else "is no Lp norm"
+            return self.chart.projection or f"The metric {why}, so no cells are drawn."
         layer = self.layer(row, view)
         if not len(layer.rows):
             return "No point in memory is near this view." if len(self.held(row)) else ""
