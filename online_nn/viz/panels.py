@@ -14,7 +14,7 @@ from matplotlib.typing import ColorType
 
 from online_nn.core.description import Table
 from online_nn.core.points import Array, Floats, Number
-from online_nn.viz.curves import BANDS, Bundle, Curves, measure_of
+from online_nn.viz.curves import BANDS, MEASURES, Bundle, Curves, measure_of
 from online_nn.viz.legend import RunLine, curves_on, look
 from online_nn.viz.scales import set_exponents, set_scale
 from online_nn.viz.slopes import draw_slope, name_slope, read_slope
@@ -35,6 +35,10 @@ def draw_panel(
 ) -> None:
     """Call it within `style()`."""
     panel, before = measure_of(name), len(curves_on(ax))
+    if name not in MEASURES:  # A log axis would hide a statistic's negative values.
+        log = log and not any(
+            (run.series[name].values < 0).any() for run in runs if name in run.series
+        )
     slopes = [read_slope(slope, name) for slope in slopes]
     for index, run in enumerate(runs, before):
         _draw_run(ax, name, run, index, band, log, color, before + len(runs) == 1)

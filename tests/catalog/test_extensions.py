@@ -196,3 +196,12 @@ def test_check_looks_at_memories_and_statistics():
     )
     with pytest.raises(nn.CheckError, match=r"(?s)self\.rng.*one number for each row"):
         check_scenario(scenario)
+
+
+def test_a_negative_statistic_is_drawn():
+    def balance(chunk):
+        return chunk.label - 0.9
+
+    trace = nn.simulate(IID(), nn.Ball(), steps=50, statistics=[balance])
+    drawn = nn.viz.plot_statistic(trace, "balance").lines[0].get_ydata()
+    assert drawn[-1] == pytest.approx(trace.label[1:].mean() - 0.9)
