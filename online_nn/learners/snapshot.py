@@ -11,7 +11,6 @@ from collections.abc import Hashable
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -92,6 +91,8 @@ class Snapshot(NamedTuple):
 
 def read(path: File) -> tuple[Table, dict[str, Array]]:
     """The notes and the arrays of a saved learner."""
+    from zipfile import BadZipFile
+
     try:
         content = memoryview(Path(path).read_bytes())
     except OSError as error:

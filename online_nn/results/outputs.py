@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from online_nn.core.writing import writing
-from online_nn.data.export import Export
 from online_nn.results.parquet import TrialFile
 from online_nn.results.settling import Page, Settler
 from online_nn.results.storage import trial_path
@@ -39,6 +38,8 @@ class Spreadsheet:
     """The first trial, with a line for each row. `features` name the coordinates."""
 
     def __init__(self, draft: Path, features: Sequence[str]) -> None:
+        from online_nn.data.export import Export  # It brings all the readers with it.
+
         self._export, self._features, self._settler = Export(draft), features, Settler(self._write)
 
     def __call__(self, chunk: Chunk) -> None:

@@ -7,7 +7,6 @@ from functools import partial
 
 from online_nn.catalog.scenario import Scenario
 from online_nn.core.stopping import uninterrupted
-from online_nn.results.remarks import about_rows, about_the_whole
 from online_nn.results.shapes import Summary
 from online_nn.results.summary import summarize
 from online_nn.results.tally import Digest, Tally
@@ -40,7 +39,9 @@ def run_trials(
     >>> run_trials(Scenario.open("worst-case", {"steps": 19}))["mistakes"]
     [19]
     """
-    if not scenario.data:  # So that a fault in a process's theory shows before the run, not after.
+    if scenario.data:
+        from online_nn.results.remarks import about_rows, about_the_whole
+    else:  # So that a fault in a process's theory shows before the run, not after.
         setting = resolve(
             scenario.process, scenario.target, scenario.learner, scenario.space
         ).setting()

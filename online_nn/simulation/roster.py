@@ -13,6 +13,7 @@ from online_nn.simulation.chunk import Chunk, Earlier, Settled
 
 _FOR_GOOD = np.int64(NEVER).tobytes()
 _NO_ROWS = np.empty(0, np.int64)
+_BATCH = 2**16  # Fresh memory is slow to touch, so temporaries are kept small.
 _AHEAD = 4096  # A memory plans a little past the rows that are played.
 
 
@@ -49,7 +50,7 @@ class Roster:
             longer = np.full(max(count, self._room) + _AHEAD, NEVER)
             longer[:known], self._coming = self._coming, longer
 
-    def account(self, memory: Ints, first: int) -> Ints | None:
+    def account(self, memory: Ints, first: int, last: bool) -> Ints | None:
         """Fill in how many rows were held in each of the next rounds, and give their expiries."""
         if not self.told:
             return None
@@ -61,10 +62,14 @@ class Roster:
         self._cover(count)
         own, leaving = self._coming[:count], np.zeros(count + 1, np.int32)
         for expires in (self._expires, own):
-            np.add.at(leaving, np.minimum(expires - learned, count), np.int32(1))
+            for start in range(0, len(expires), _BATCH):
+                rounds = np.minimum(expires[start : start + _BATCH] - learned, count)
+                np.add.at(leaving, rounds, np.int32(1))
         memory -= leaving.cumsum(out=leaving)[:count]
         self._check(memory[first:], self._start + first)
-        return np.where(own > learned + count, NEVER, own)
+        own = own if last else own.copy()
+        own[own > learned + count] = NEVER
+        return own
 
     def _check(self, sizes: Ints, start: int) -> None:
         if sizes.min(initial=1) < 1:

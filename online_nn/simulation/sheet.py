@@ -172,7 +172,7 @@ class Sheet:
             self.codes.decode_all,
             heading.pop("statistics"),
         )
-        expires = self.roster.account(own["memory"], first)
+        expires = self.roster.account(own["memory"], first, last)
         chunk = (Trace if last and not start else Chunk)(
             block.x,
             decode(own["label"]),

@@ -57,12 +57,12 @@ class Series:
         return np.frombuffer(self._file.read(count * part.dtype.itemsize), part.dtype)
 
     def sums(self, ends: Ints) -> Floats:
-        """The sum of each stretch. The first starts at 0, and the last must end with the series."""
+        """The sum of each stretch. The ends rise, and the last is that of the series."""
         sums = np.zeros(len(ends))
 
         def spread(start: int, values: Array) -> None:
             inner = ends[(ends > start) & (ends < start + len(values))]
-            starts = np.unique(np.append(start, inner))
+            starts = np.append(start, inner)
             found = np.add.reduceat(values, starts - start, dtype=float)
             sums[np.searchsorted(ends, starts, "right")] += found
 
