@@ -13,8 +13,9 @@ from time import monotonic
 _SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]
-_ECHO = 0.25
-"""`timeout` signals a process and then its group. Within these seconds, a repeat is the same."""
+_ECHO = 2
+"""Within these seconds, a repeat counts as the same signal. `timeout` signals a process and then
+its group, and Python may hear the second only after a slow import."""
 
 
 class _Heard:

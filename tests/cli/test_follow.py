@@ -23,7 +23,7 @@ def follower(*options):
     command = [sys.executable, "-m", "online_nn", "replay", "-", "--follow", *map(str, options)]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, text=True, bufsize=1, **pipes) as child:
-        (deadline := Timer(12, child.kill)).start()  # An answer that never comes ends the test.
+        (deadline := Timer(90, child.kill)).start()  # An answer that never comes ends the test.
         try:
             yield child
         finally:
