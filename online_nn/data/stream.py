@@ -15,7 +15,8 @@ MAX_CELLS = 500_000_000
 MAX_BYTES = 2 * 2**30
 MAX_COORDINATE = 1e300
 _PAST_THE_LIMIT = (
-    "Use a part of it, or replay the file with a --window, which has no limit on rows."
+    "Use a part of it. A lone text, Parquet or .npy file, replayed with a --window, may have any "
+    "number of rows."
 )
 
 Key = str | int
