@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from online_nn import learners, processes, spaces, targets
+from online_nn.catalog.files import read_table, shipped
 from online_nn.catalog.kinds import documented
 from online_nn.catalog.recorded import Recorded
-from online_nn.catalog.scenario import read_table, shipped
 from online_nn.cli import main
 
 NOTE = "<!-- Written by docs/generate.py. -->\n"

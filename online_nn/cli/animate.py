@@ -76,7 +76,7 @@ def animate(
 
 
 def _changes(text: str) -> dict[str, options.Given]:
-    from online_nn.catalog.scenario import setting
+    from online_nn.catalog.tables import setting
 
     pieces = re.split(r"[,\s]+(?=\w+\.\w+\s*=)", text.strip())
     if not all(re.match(r"(learner|space)\.\w+\s*=\s*\S", piece) for piece in pieces):
@@ -88,7 +88,7 @@ def _changes(text: str) -> dict[str, options.Given]:
 
 def _rival(trace: Trace, changes: dict[str, options.Given]) -> Trace:
     from online_nn.catalog import kinds
-    from online_nn.catalog.scenario import overridden
+    from online_nn.catalog.tables import overridden
     from online_nn.simulation.rematch import rematch
 
     parts = {"learner": trace.learner, "space": trace.space}

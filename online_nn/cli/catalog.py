@@ -46,8 +46,8 @@ def _show(kind: str | None, as_json: bool) -> None:
     import inspect
     import json
 
+    from online_nn.catalog.files import read_table, shipped
     from online_nn.catalog.kinds import KINDS, documented
-    from online_nn.catalog.scenario import read_table, shipped
     from online_nn.core.errors import unknown
     from online_nn.core.writing import strict_json
 

@@ -125,7 +125,7 @@ _KEYS |= {name: name for name in ("steps", "trials", "seed")}
 
 def overrides(settings: tuple[str, ...] = (), **options: Given) -> dict[str, Given]:
     """Options as a scenario's dotted keys."""
-    from online_nn.catalog.scenario import setting
+    from online_nn.catalog.tables import setting
 
     given = {name: value for name, value in options.items() if value is not None}
     for name in ("k", "window"):
@@ -143,7 +143,8 @@ def open_scenario(source: str, **options: Given) -> Scenario:
 
 
 def file_scenario(file: str, live: bool = False, **options: Given) -> Scenario:
-    from online_nn.catalog.scenario import Scenario, overridden
+    from online_nn.catalog.scenario import Scenario
+    from online_nn.catalog.tables import overridden
 
     table = overridden({"data": {"file": file}}, overrides(**options))
     return Scenario.from_table(table, name="stdin" if file == "-" else Path(file).name, live=live)

@@ -7,6 +7,8 @@ import os
 import shutil
 import stat
 import sys
+import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
@@ -143,6 +145,13 @@ def drafted_file(path: File) -> Iterator[Draft]:
 def whole_file(path: File) -> Iterator[Path]:
     with drafted_file(path) as draft:
         yield draft.path
+
+
+def scratch_file(owner: object) -> IO[bytes]:
+    """A temporary file that lasts as long as its owner."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    weakref.finalize(owner, file.close)
+    return file
 
 
 def shareable(path: File, start: File = ".", may_climb: bool = False) -> str:

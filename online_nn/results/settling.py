@@ -7,8 +7,6 @@ reservoir may stay to the end, so the chunks that wait lie on disk.
 from __future__ import annotations
 
 import pickle
-import tempfile
-import weakref
 from collections import deque
 from collections.abc import Callable
 from typing import IO, NamedTuple
@@ -16,6 +14,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from online_nn.core.points import Array, Exact
+from online_nn.core.writing import scratch_file
 from online_nn.simulation.chunk import Chunk, Settled
 
 
@@ -74,9 +73,7 @@ class Settler:
             self._latest = None
 
     def _to_disk(self, page: Page) -> None:
-        if self._file is None:
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115
-            weakref.finalize(self, self._file.close)
+        self._file = self._file or scratch_file(self)
         self._file.seek(0, 2)
         pickle.dump(page, self._file, pickle.HIGHEST_PROTOCOL)
         self._waiting.append(page.stop)

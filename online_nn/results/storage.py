@@ -16,7 +16,8 @@ import numpy as np
 from attrs import evolve, frozen
 
 from online_nn.catalog import kinds
-from online_nn.catalog.scenario import Scenario, read_table, shared
+from online_nn.catalog.files import read_table, shared
+from online_nn.catalog.scenario import Scenario
 from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.stopping import uninterrupted

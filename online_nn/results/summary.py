@@ -8,7 +8,8 @@ from typing import cast
 import numpy as np
 from attrs import asdict
 
-from online_nn.catalog.scenario import Scenario, shared
+from online_nn.catalog.files import shared
+from online_nn.catalog.scenario import Scenario
 from online_nn.results.shapes import Fit, Interval, Mean, Predicted, Summary
 from online_nn.results.tally import Digest
 from online_nn.simulation.parts import resolve

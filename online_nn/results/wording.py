@@ -8,8 +8,8 @@ import textwrap
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from online_nn.catalog.files import SHIPPED
 from online_nn.catalog.kinds import PARTS
-from online_nn.catalog.scenario import SHIPPED
 from online_nn.core.description import phrase
 from online_nn.core.text import counted, percent
 from online_nn.results.shapes import Baseline, Class, Fit, Interval, Predicted, Summary

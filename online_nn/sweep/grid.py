@@ -13,15 +13,10 @@ from pathlib import Path
 
 from attrs import frozen
 
+from online_nn.catalog.files import locate, read_table
 from online_nn.catalog.recorded import Recorded
-from online_nn.catalog.scenario import (
-    Scenario,
-    kinds_named,
-    locate,
-    overridden,
-    read_table,
-    swept,
-)
+from online_nn.catalog.scenario import Scenario
+from online_nn.catalog.tables import kinds_named, overridden, swept
 from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import checked, plain, whole

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
-from online_nn.catalog.scenario import Scenario, beside
+from online_nn.catalog.files import beside
+from online_nn.catalog.scenario import Scenario
 from online_nn.core.description import Table
 from online_nn.core.errors import InputError, RoundError
 from online_nn.core.writing import note_input

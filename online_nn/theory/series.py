@@ -6,13 +6,12 @@ lie in a temporary file, which takes a bit a round for yes-or-no values.
 
 from __future__ import annotations
 
-import tempfile
-import weakref
 from typing import IO, NamedTuple
 
 import numpy as np
 
 from online_nn.core.points import Array, Floats, Ints
+from online_nn.core.writing import scratch_file
 
 
 class _Stored(NamedTuple):
@@ -38,9 +37,7 @@ class Series:
         self._start, self._latest = len(self), values
 
     def _store(self, values: Array) -> None:
-        if self._file is None:
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115
-            weakref.finalize(self, self._file.close)
+        self._file = self._file or scratch_file(self)
         yes_or_no = values.dtype == bool
         total = np.count_nonzero(values) if yes_or_no else values.sum(dtype=float)
         offset = self._file.seek(0, 2)

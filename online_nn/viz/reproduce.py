@@ -9,8 +9,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from online_nn.catalog import kinds
+from online_nn.catalog.files import shared, shipped
 from online_nn.catalog.plugins import ORIGINS
-from online_nn.catalog.scenario import Scenario, kinds_named, setting, shared, shipped
+from online_nn.catalog.scenario import Scenario
+from online_nn.catalog.tables import kinds_named, setting
 from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.writing import shareable

@@ -14,7 +14,7 @@ import oracle
 import pytest
 
 import online_nn as nn
-from online_nn.catalog.scenario import shipped
+from online_nn.catalog.files import shipped
 
 
 @pytest.mark.parametrize("name", shipped())

@@ -8,7 +8,7 @@ import pytest
 
 import online_nn as nn
 from online_nn.catalog.kinds import KINDS
-from online_nn.catalog.scenario import setting
+from online_nn.catalog.tables import setting
 from online_nn.core.errors import InputError
 from online_nn.core.writing import whole_file
 from online_nn.data import read_stream

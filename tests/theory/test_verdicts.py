@@ -12,7 +12,8 @@ import pytest
 import online_nn as nn
 from online_nn import KNN, Capped, Cube
 from online_nn import processes as p
-from online_nn.catalog.scenario import Scenario, shipped
+from online_nn.catalog.files import shipped
+from online_nn.catalog.scenario import Scenario
 from online_nn.processes.threshold_laws import harmonic
 from online_nn.results.summary import summarize
 from online_nn.results.tally import Digest

@@ -9,7 +9,8 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 
 import online_nn as nn
-from online_nn.catalog.scenario import Scenario, shipped
+from online_nn.catalog.files import shipped
+from online_nn.catalog.scenario import Scenario
 from online_nn.core.points import Exact
 from online_nn.learners import Capped
 from online_nn.processes import IID
