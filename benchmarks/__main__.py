@@ -3,7 +3,10 @@
 import sys
 from importlib import import_module
 
-NAMES = "replay inputs dense adaptive scaling streaming startup reading sweeping animation plotting"
+NAMES = (
+    "replay inputs dense adaptive spaces scaling streaming startup reading sweeping animation "
+    "plotting"
+)
 
 if __name__ == "__main__":
     print("| Work | Against | Ratio | Goal | Measured |\n|---|---|---|---|---|")

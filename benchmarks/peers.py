@@ -14,7 +14,15 @@ POWERS = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}
 
 
 def scipy_baseline(x, k=1, metric="euclidean", window=None, deadline=np.inf):
-    """A `cKDTree` over each growing prefix, asked for more neighbors until k of them are earlier.
+    def build(rows):
+        tree = cKDTree(rows, leafsize=32, balanced_tree=False, compact_nodes=False)
+        return lambda queries, k: tree.query(queries, k, p=POWERS[metric], workers=cores())[1]
+
+    return prefix_neighbors(x, k, build, window, deadline)
+
+
+def prefix_neighbors(x, k, build, window=None, deadline=np.inf):
+    """A tree over each growing prefix, asked for more neighbors until k of them are earlier.
 
     `k` may be a function of the round.
     """
@@ -23,13 +31,13 @@ def scipy_baseline(x, k=1, metric="euclidean", window=None, deadline=np.inf):
     while begin < n:
         end, oldest = min(n, begin + min(begin, reach) // part + 1), max(begin - reach, 0)
         count = k_at(end)
-        tree = cKDTree(x[oldest:end], leafsize=32, balanced_tree=False, compact_nodes=False)
+        query = build(x[oldest:end])
         pending, wanted = np.arange(begin, end), 3 * count // 2 + 2
         while len(pending):
             wanted = min(wanted, end - oldest)
             if perf_counter() > deadline or wanted * len(pending) > 10**8:
                 raise TimeoutError
-            found = tree.query(x[pending], wanted, p=POWERS[metric], workers=cores())[1] + oldest
+            found = query(x[pending], wanted) + oldest
             usable = found < pending[:, None]
             if window:
                 usable &= found >= pending[:, None] - window

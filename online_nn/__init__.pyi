@@ -26,6 +26,7 @@ from .core.points import Tape as Tape
 from .learners import KNN as KNN
 from .learners import Capped as Capped
 from .learners import FiniteERM as FiniteERM
+from .learners import Hedge as Hedge
 from .learners import Memory as Memory
 from .learners import RectangleERM as RectangleERM
 from .learners import ThresholdERM as ThresholdERM
@@ -37,6 +38,8 @@ from .results.shapes import Summary as Summary
 from .results.storage import Run as Run
 from .results.storage import load as load
 from .results.storage import save as save
+from .results.sweeps import Sweep as Sweep
+from .results.sweeps import load_sweep as load_sweep
 from .results.trials import run_trials as run_trials
 from .simulation.chunk import Chunk as Chunk
 from .simulation.loop import Interrupted as Interrupted
@@ -47,6 +50,7 @@ from .simulation.trace import Trace as Trace
 from .spaces import Cube as Cube
 from .spaces import Space as Space
 from .spaces import Sphere as Sphere
+from .spaces import Torus as Torus
 from .spaces import Ultrametric as Ultrametric
 from .sweep import run_sweep as run_sweep
 from .targets import Ball as Ball
@@ -55,17 +59,20 @@ from .targets import Branch as Branch
 from .targets import Conditional as Conditional
 from .targets import Constant as Constant
 from .targets import FatCantor as FatCantor
+from .targets import Fractal as Fractal
 from .targets import Function as Function
 from .targets import Halfspace as Halfspace
 from .targets import Holder as Holder
 from .targets import Linear as Linear
 from .targets import Rational as Rational
+from .targets import RationalLine as RationalLine
 from .targets import Separated as Separated
 from .targets import Stripes as Stripes
 from .targets import Target as Target
 from .targets import Threshold as Threshold
 from .targets import Tsybakov as Tsybakov
 from .targets import Wave as Wave
+from .targets import ZeroTurn as ZeroTurn
 from .theory.audit import Claim as Claim
 from .theory.audit import audit as audit
 from .theory.verdict import verdict as verdict

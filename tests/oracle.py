@@ -2,6 +2,7 @@
 
 from collections import Counter
 from fractions import Fraction
+from operator import mul
 
 
 def exactly(point):
@@ -12,10 +13,18 @@ def exactly(point):
 
 
 def key(a, b, metric, weights=None):
-    gaps = [abs(s - t) * w for s, t, w in zip(a, b, weights or [1] * len(a), strict=True)]
-    return {"euclidean": sum(g * g for g in gaps), "manhattan": sum(gaps), "chebyshev": max(gaps)}[
-        metric
-    ]
+    """A metric such as "torus manhattan" wraps."""
+    weights, (*wraps, metric) = weights or [1] * len(a), metric.split()
+    if metric == "cosine":
+        a, b = ([c * w for c, w in zip(x, weights, strict=True)] for x in (a, b))
+        aa, ab, bb = (sum(map(mul, u, v)) for u, v in ((a, a), (a, b), (b, b)))
+        return -ab * abs(ab) / (aa * bb)
+    gaps = [abs(s - t) for s, t in zip(a, b, strict=True)]
+    gaps = [min(g, 1 - g) if wraps else g > 0 if metric == "hamming" else g for g in gaps]
+    gaps = list(map(mul, gaps, weights))
+    if metric == "euclidean":
+        return sum(g * g for g in gaps)
+    return max(gaps) if metric == "chebyshev" else sum(gaps)
 
 
 def neighbors(points, k=1, metric="euclidean", window=None, weights=None, delay=0):

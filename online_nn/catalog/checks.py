@@ -317,6 +317,8 @@ def _measuring(space: object) -> Faults:
         return
     if isinstance(space, VectorSpace) and type(space).distance is not VectorSpace.distance:
         yield "the search ignores a VectorSpace's own distance. Subclass online_nn.Space instead."
+    if isinstance(space, VectorSpace) and space.metric == "cosine":
+        return  # It breaks the triangle inequality, and the engines know that.
     count = 24
     if (drawn := len(space.sample(np.random.default_rng(0), count))) != count:
         yield f"sample gave {drawn} points where {count} were asked for. Give `count` of them."
@@ -329,7 +331,10 @@ def _measuring(space: object) -> Faults:
     if not (np.isfinite(rho) & (rho >= 0)).all():
         yield "distance must be a finite number, 0 or more."
         return
-    slack = 1e-7 * rho.max()  # For rounding.
+    many = np.array([space.distances(a, points) for a in points], float)
+    slack = 1e-6 * rho.max() + 3 * space.rounding
+    if many.shape != rho.shape or not np.abs(many - rho).max() <= slack:
+        yield "distances(point, others) must give what distance gives for each of the others."
     if rho.diagonal().max() > slack or not rho.any():
         yield "distance must be 0 from a point to itself, and above 0 to others."
     if np.abs(rho - rho.T).max() > slack:
@@ -338,6 +343,7 @@ def _measuring(space: object) -> Faults:
         if rho[a, c] > rho[a, b] + rho[b, c] + slack:
             yield (
                 f"distance breaks the triangle inequality: {rho[a, c]:.4g} > {rho[a, b]:.4g} + "
-                f"{rho[b, c]:.4g}. If it is a squared distance, take its root."
+                f"{rho[b, c]:.4g}. If it is a squared distance, take its root; if it is rounded, "
+                "declare by how much, as `rounding`."
             )
             return

@@ -28,7 +28,7 @@ from online_nn.simulation.referee import Watch
 from online_nn.simulation.runs import Progress, trace_of, watching
 from online_nn.simulation.statistic import Statistic
 from online_nn.simulation.trace import Trace
-from online_nn.spaces import Cube, Space
+from online_nn.spaces import Cube, Space, Torus
 from online_nn.targets import Target, as_target
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ class Scenario:
             return cls(learner=rule, space=kinds.build("space", space), data=data, **top)
         process = kinds.build("process", table.get("process", {}))
         target = as_target(kinds.build("target", table.get("target", {})))
-        if kinds.lookup("space", space["kind"]) is Cube:
+        if kinds.lookup("space", space["kind"]) in (Cube, Torus):
             space.setdefault("dim", default_dim(process, target))
         if kinds.lookup("learner", learner["kind"]) is KNN:
             learner.setdefault("task", target.task)
@@ -152,14 +152,15 @@ class Scenario:
             return played_game(parts, self.rounds, wanted)
         if not isinstance(space := self.space or Cube(), Cube):
             raise InputError(
-                "Recorded data lies in R^d: its [space] takes metric and weights alone."
+                "A file's rows lie in R^d or on the torus. For another space, use "
+                "online_nn.replay(points, labels, space=…)."
             )
         reading, timing = self.data.reading(self.task), self.data.timing
         if whole and not self.steps:
             reading.whole()
         rows = min(self.rounds + 1, NEVER)
         timing.check(rows, reading.rows if reading.kept else rows)
-        space = Cube(len(reading.head(in_parts=True).features), space.metric, space.weights)
+        space = space.replace(dim=len(reading.head(in_parts=True).features), gap=0)
         return recorded_game(reading.pairs(timing), rows, self.learner, space, timing, wanted)
 
     def trace(self, trial: int = 0, progress: Progress | None = None) -> Trace:

@@ -57,6 +57,9 @@ def plugin(command: Command) -> Command:
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+latex = click.option(
+    "--latex", type=Path, metavar="FILE", help="Also write a sweep's exponents as a LaTeX table."
+)
 settings = click.option(
     "--set",
     "settings",
@@ -93,16 +96,18 @@ file_options = bundle(
     _list_option(
         "--k",
         "K",
-        "Neighbors: a number, log, sqrt, n^0.4 or local. replay compares a list: 1,5,log.",
+        "Neighbors: a number, local, or a schedule such as 5*log, sqrt or n^0.4. replay compares "
+        "a list: 1,5,log.",
     ),
     _list_option(
         "--window",
         "W",
-        "Keep only the latest W rows, or all. replay compares a list: 100,1000,all.",
+        "Keep only the latest W rows: a number, a schedule as for --k, or all. replay "
+        "compares a list: 100,1000,all.",
     ),
     click.option("--weights", metavar="HOW", help="Of the votes: uniform or distance."),
     click.option("--task", metavar="TASK", help="classification or regression."),
-    click.option("--metric", metavar="M", help="The norm, such as euclidean: see `list cube`."),
+    click.option("--metric", metavar="M", help="euclidean, cosine, hamming, …: see `list cube`."),
     _list_option("--feature-weights", "W,W", "One for each feature."),
     click.option(
         "--scale",

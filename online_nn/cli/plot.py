@@ -17,6 +17,10 @@ from online_nn.cli.progress import progress_bar
 from online_nn.core.errors import InputError
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from online_nn.core.description import Table
+    from online_nn.core.points import Array
     from online_nn.viz.sources import Source
 
 _PER_INCH = {"": 1, "in": 1, "cm": 2.54, "mm": 25.4, "pt": 72}
@@ -53,7 +57,8 @@ def _shared(argument: str) -> str:
 @click.option(
     "--panels",
     metavar="A,B",
-    help="Of mistakes, rate, tail, error, excess, distance, hits, memory, cells [all that apply].",
+    help="Of mistakes, rate, tail, error, excess, distance, hits, memory, cells; for a sweep, of "
+    "curves, rate, slopes, collapse, exponents [all that apply].",
 )
 @click.option("--columns", metavar="N", help="Panels in a row.")
 @click.option("--size", metavar="WxH", help="Of the figure: 6.5x4 in inches, or 16x10cm.")
@@ -69,8 +74,10 @@ def _shared(argument: str) -> str:
     "--slope", multiple=True, metavar="[PANEL=]A", help="A line in proportion to n^A: 1/2."
 )
 @click.option("--linear", is_flag=True, help="Linear axes, in place of log ones.")
-@click.option("--shade", default="label", metavar="BY", help="Color the cells by label or hits.")
+@click.option("--shade", metavar="BY", help="Color the cells by label or hits [label].")
 @click.option("--legend/--no-legend", default=True, help="Name the runs below the panels.")
+@click.option("--tex", is_flag=True, help="Read TeX between $ signs in --label and --title.")
+@options.latex
 @click.option("--csv", type=Path, metavar="FILE", help="Also write the plotted numbers.")
 def plot(
     names: tuple[str, ...],
@@ -82,28 +89,54 @@ def plot(
     linear: bool,
     dpi: int,
     csv: Path | None,
+    latex: Path | None,
+    shade: str | None,
     **given: options.Given,
 ) -> None:
-    """Plot scenarios or saved runs, overlaid, as PNG, SVG or PDF."""
-    from online_nn.viz import figure, sheet
+    """Plot scenarios or saved runs, overlaid, or a sweep's folder, as PNG, SVG or PDF.
+
+    On a sweep, --set chooses cells, and --label names them.
+    """
+    from online_nn.results.sweeps import is_sweep
+    from online_nn.viz import figure, page, sheet
 
     figure.format_of(out)
     changes = {name: given.pop(name) for name in _RUN_OPTIONS}
     if csv:
-        sheet.check_csv(csv)
-    layout = sheet.Arrangement(
-        panels=None if panels is None else tuple(panels.split(",")),
-        size=None if size is None else _inches(size),
-        slope=slope or None,
-        log=not linear,
-        **given,
-    )
-    with _opened(names, labels, changes) as runs:
-        curves = [layout.measure(run) for run in runs]
-        figure.save_figure(layout.draw(runs, curves), out, dpi=dpi)
+        page.check_csv(csv)
+    given |= {
+        "panels": None if panels is None else tuple(panels.split(",")),
+        "size": None if size is None else _inches(size),
+        "log": not linear,
+    }
+    if any(map(is_sweep, names)):
+        if len(names) > 1 or slope or shade:
+            raise InputError("A sweep is plotted by itself, and takes no --slope or --shade.")
+        drawn, numbers = _of_a_sweep(names[0], labels, options.overrides(**changes), latex, given)
+    elif latex:
+        raise InputError("--latex writes the table of a sweep. Name a sweep's folder.")
+    else:
+        layout = sheet.Arrangement(slope=slope or None, shade=shade or "label", **given)
+        with _opened(names, labels, changes) as runs:
+            curves = [layout.measure(run) for run in runs]
+            drawn, numbers = layout.draw(runs, curves), partial(layout.numbers, curves)
+    figure.save_figure(drawn, out, dpi=dpi)
     if csv:
-        sheet.write_numbers(layout.numbers(curves), csv)
-    click.echo(f"Saved {out}" + (f" and {csv}" if csv else ""), err=True)
+        page.write_numbers(numbers(), csv)
+    click.echo(f"Saved {' and '.join(map(str, filter(None, (out, csv, latex))))}", err=True)
+
+
+def _of_a_sweep(
+    folder: str, labels: tuple[str, ...], where: Table, latex: Path | None, layout: Table
+) -> tuple[Figure, Callable[[], dict[str, Array]]]:
+    from online_nn.results.sweeps import load_sweep
+    from online_nn.viz.rates import RateSheet
+
+    sheet, sweep = RateSheet(labels=labels or None, **layout), load_sweep(folder).where(where)
+    drawn = sheet.draw(sweep)
+    if latex:
+        sweep.to_latex(latex)
+    return drawn, partial(sheet.numbers, sweep)
 
 
 @click.command(cls=_Remembering)

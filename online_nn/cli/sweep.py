@@ -15,6 +15,7 @@ from online_nn.cli.progress import progress_bar
 from online_nn.core.errors import InputError
 
 if TYPE_CHECKING:
+    from online_nn.results.sweeps import CellCurves
     from online_nn.sweep import Results
 
 _SHOWN = 30
@@ -27,14 +28,21 @@ _SHOWN = 30
 @click.option("--workers", metavar="N", help="Processes on this machine [one for each core].")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @click.option("--overwrite", is_flag=True, help="Discard the sweep that is in --out.")
+@options.latex
 @options.as_json
-def sweep(scenario: str, out: Path, as_json: bool, **given: options.Given) -> None:
+def sweep(
+    scenario: str, out: Path, latex: Path | None, as_json: bool, **given: options.Given
+) -> None:
     """Run a scenario over the grid in its [sweep] table. Run it again to resume."""
     import json
 
+    from online_nn.results.latex import check_latex
+    from online_nn.results.sweeps import RESULTS
     from online_nn.sweep import SweepError, run_sweep
-    from online_nn.sweep.ledger import PLOT, REPLACED, RESULTS
+    from online_nn.sweep.ledger import PLOT, REPLACED
 
+    if latex:
+        check_latex(latex)
     how = {name: given.pop(name) for name in ("workers", "scheduler", "overwrite")}
     bars: list[Callable[[int], None]] = []
     error = None
@@ -61,6 +69,9 @@ def sweep(scenario: str, out: Path, as_json: bool, **given: options.Given) -> No
                 click.echo(f"The earlier sweep is kept in {out / REPLACED}.", err=True)
             raise
     saved = {"results": str(out / RESULTS), "plot": str(out / PLOT)} if len(results.table) else {}
+    if latex and saved:
+        results.to_latex(latex)
+        saved["latex"] = str(latex)
     if as_json:
         failed = {cell: failure.message for cell, failure in results.failures.items()}
         counts = {"cells": results.cells, "rows": len(results.table), "resumed": results.resumed}
@@ -77,6 +88,15 @@ def sweep(scenario: str, out: Path, as_json: bool, **given: options.Given) -> No
         raise SystemExit(1)
 
 
+def _exponents(cell: CellCurves) -> tuple[str, str]:
+    """The measured one, and the theory's bound."""
+    fit, bound = cell.growth, cell.theory["predicted_exponent"]
+    ends = f" ({fit.interval[0]:z.2f} to {fit.interval[1]:z.2f})" if fit.interval else ""
+    of = "" if cell.quantity == "mistakes" else f" of the {cell.quantity.replace('_', ' ')}"
+    measured = "" if fit.exponent is None else f"{fit.exponent:z.2f}{ends}{of}"
+    return measured, "" if bound is None else f"{bound:.2f}"
+
+
 def _means(results: Results) -> str:
     """The first cells, each with its means over the trials."""
     import polars as pl
@@ -91,6 +111,11 @@ def _means(results: Results) -> str:
             "" if x is None else f"{x:,.0f}" if x >= 1e4 else f"{x:.4g}" for x in row[count:]
         )
         rows.append([*map(str, row[:count]), *numbers])
+    exponents = {tuple(cell.values.values()): _exponents(cell) for cell in results.first(_SHOWN)}
+    if any(map(any, exponents.values())):
+        rows[0] += ["exponent (95%)", "at most"]
+        for line, keys in zip(rows[1:], means.select(results.keys).iter_rows(), strict=False):
+            line += exponents.get(keys, ("", ""))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
+    lines = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in rows]
     return "\n".join(lines + [f"… and {len(means) - _SHOWN:,} more cells"] * (len(means) > _SHOWN))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any, TypeVar, cast
 
@@ -52,10 +52,15 @@ def inlined(function: F) -> F:
     return cast(F, _jit(function, no_cpython_wrapper=True, forceinline=True))
 
 
-def bound(function: Any, fixed: tuple[object, ...], integers: int) -> Callable[..., int]:
-    """A kernel with its first arguments fixed and the rest integers, with no type check."""
+def bound(
+    function: Any, fixed: tuple[object, ...], integers: int, variant: Hashable
+) -> Callable[..., int]:
+    """A kernel with its first arguments fixed and the rest integers, with no type check.
+
+    The types of the fixed arguments must be the same wherever `variant` is.
+    """
     from numba import int64, typeof
 
-    if function not in _entry_points:
-        _entry_points[function] = function.compile((*map(typeof, fixed), *[int64] * integers))
-    return partial(_entry_points[function], *fixed)
+    if (key := (function, variant)) not in _entry_points:
+        _entry_points[key] = function.compile((*map(typeof, fixed), *[int64] * integers))
+    return partial(_entry_points[key], *fixed)

@@ -7,6 +7,8 @@ UNIVERSAL = "the universal consistency theorem (Dasgupta and So, Theorem 12)"
 ERGODIC_IS_NOT_ENOUGH = "the anchor counterexample (Blanchard, 2022)"
 CAPPED = "the capped rule's theorem (Blanchard, 2022)"
 ANY_IID = "the classical theorem for i.i.d. points"
+SEPARATED_IN_TURN = "the separated-classes theorem, for a growing k or a window"
+CONTINUOUS = "uniform continuity"
 CONSTANT = "a constant target"
 
 FINITELY_MANY = (SEPARATED, CONSTANT)

@@ -58,7 +58,14 @@ def values_of(thing: object) -> Table:
         values[name] = (
             list(map(describe, part)) if isinstance(part, tuple) else part and describe(part)
         )
-    return {name: plain(value) for name, value in values.items() if value is not None}
+    return {name: _as_data(plain(value)) for name, value in values.items() if value is not None}
+
+
+def _as_data(value: object) -> object:
+    """A function has only its name."""
+    if isinstance(value, list):
+        return list(map(_as_data, value))
+    return str(value) if callable(value) and str(value).startswith(UNREGISTERED) else value
 
 
 def describe(thing: object) -> Table:

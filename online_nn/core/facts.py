@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Literal, SupportsFloat, get_args
+from typing import Literal, NamedTuple, SupportsFloat, get_args
 
 from attrs import Attribute, field, frozen
 
@@ -55,10 +55,21 @@ class Prediction:
     """A closed form, which a summary sets beside what the run measured."""
 
     quantity: str
-    """`mistakes`, `per_log`, `excess_exponent`, or a statistic's name with or without `late_`."""
+    """`mistakes`, `per_log`, `exponent`, `excess_exponent`, or the name of a mean over the rounds,
+    with or without `late_`."""
     value: float = field(converter=_plain_number)
     kind: Kind = field(validator=_among(Kind))
     formula: str
+
+
+class Order(NamedTuple):
+    """n^power·(ln n)^logs. Of two orders, the lesser is negligible beside the greater."""
+
+    power: Fraction
+    logs: Fraction
+
+
+BOUNDED, LINEAR = Order(Fraction(0), Fraction(0)), Order(Fraction(1), Fraction(0))
 
 
 @frozen(kw_only=True)
@@ -66,11 +77,13 @@ class LearnerFacts:
     """What is known of a learner. The defaults claim nothing."""
 
     task: str | None = None
-    rule: Literal["k-NN", "capped", "threshold ERM"] | None = None
+    rule: Literal["k-NN", "capped", "threshold ERM", "hedge"] | None = None
     k: int | str | None = None
     """A number, or the name of a schedule."""
     k_exponent: Fraction | None = None
-    """The a of a schedule k = n^a, and 0 for k = ln n. Either way k → ∞ and k/n → 0."""
+    """The power of n in a schedule with k → ∞ and k/n → 0; it is 0 for k = ln n."""
+    k_order: Order | None = BOUNDED
+    """How fast k grows at most, if that is known."""
     k_at: Callable[[int], int] = lambda round: 1
     uniform_votes: bool = True
     equal_costs: bool = True
@@ -79,6 +92,11 @@ class LearnerFacts:
     capacity: int | None = None
     """The most rows that it ever holds."""
     keeps: Literal["all", "latest", "sample", "mistakes"] | None = "all"
+    memory_order: Order | None = LINEAR
+    """For how many rounds it is sure to hold a row that it got wrong, if that is known."""
+    cap: int | None = None
+    thresholds: int | None = None
+    """Into how many cells the thresholds that it weighs cut [0, 1]."""
     guarantee: str | None = None
 
     @property

@@ -111,12 +111,14 @@ def number(value: object) -> Fraction:
 
 def within(interval: str) -> Read[Fraction]:
     """A number in an interval that is written as in mathematics: "(0, 1]", "[0, inf)"."""
-    low, high = map(float, interval[1:-1].split(","))
+    ends = interval[1:-1].split(",")
+    below, above = map(float, ends)
 
     def read(value: object) -> Fraction:
         x = number(value)
-        if low < float(x) < high:  # Enough, and much quicker than comparing a Fraction.
+        if below < float(x) < above:  # Enough, and much quicker than comparing a Fraction.
             return x
+        low, high = (float(end) if "inf" in end else Fraction(end) for end in ends)
         if low < x < high or (x == low and interval[0] == "[") or (x == high and "]" in interval):
             return x
         raise ValueError(f"in {interval}")

@@ -6,7 +6,7 @@ A tuple of floats is a *generic* point, as a draw from a continuous law is. A po
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set, Sized
 from copy import deepcopy
 from decimal import Decimal
 from fractions import Fraction
@@ -203,6 +203,13 @@ class Tape:
                 "A tape's patience must list positive whole numbers that add up to its "
                 f"{len(self.candidates)} candidates."
             )
+
+
+def listed(given: object, what: str) -> Any:
+    """Something with a length, from a list, an array, a frame or any other iterable."""
+    if not np.iterable(given) or isinstance(given, str | Mapping):
+        raise InputError(f"Give a list or an array of {what}, not {given!r:.60}.")
+    return given if isinstance(given, Sized) else list(given)
 
 
 def as_labels(labels: Sequence[Label]) -> Array:

@@ -4,6 +4,7 @@ from online_nn.core.description import named
 from online_nn.learners.base import Learner
 from online_nn.learners.capped import Capped
 from online_nn.learners.erm import FiniteERM, RectangleERM, ThresholdERM
+from online_nn.learners.hedge import Hedge
 from online_nn.learners.knn import KNN
 from online_nn.learners.memory import Memory
 
@@ -14,6 +15,7 @@ KINDS = named(
         "erm-threshold": ThresholdERM,
         "erm-rectangle": RectangleERM,
         "erm-finite": FiniteERM,
+        "hedge": Hedge,
     }
 )
 
@@ -22,6 +24,7 @@ __all__ = [
     "KNN",
     "Capped",
     "FiniteERM",
+    "Hedge",
     "Learner",
     "Memory",
     "RectangleERM",

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from online_nn.core.errors import InputError
 from online_nn.core.facts import LearnerFacts
 from online_nn.core.labels import Codebook
 from online_nn.core.points import Floats, Ints, Label, Point
 from online_nn.learners.memory import Expiries
 from online_nn.neighbors.brute import BruteIndex, ScanIndex
 from online_nn.neighbors.index import Index
-from online_nn.spaces import Space, VectorSpace
+from online_nn.neighbors.vantage import MetricTree
+from online_nn.spaces import Space
 
 AnyLearner: TypeAlias = Any
 """As a user gives it: a `Learner`, or an object whose `start(space, seed)` returns one."""
@@ -58,6 +58,9 @@ class Shortcuts(Protocol):
 
     @property
     def takes_tapes(self) -> bool: ...
+
+    def predict_block(self, x: Floats) -> Floats:
+        """The code of the prediction for each point, where it `takes_tapes`. Nothing is learned."""
 
     def play_tape(
         self, candidates: Floats, truth: Floats, revealed: Floats, ends: Ints, margin: Floats | None
@@ -109,11 +112,9 @@ def facts_of(learner: AnyLearner) -> LearnerFacts:
 
 
 def index_of(space: Space, window: int | None = None) -> Index | BruteIndex:
-    if not isinstance(space, VectorSpace):
-        return BruteIndex(space.distance)
-    if type(space).distance is not VectorSpace.distance:
-        raise InputError("A space with a distance of its own must subclass Space, not a cube.")
-    if space.rho.norm.kernel is None:
-        space.rho.norm.check(space.dim)
-        return ScanIndex(space.rho)
-    return Index(space.rho, window)
+    if (metric := space.searchable()) is None:
+        return MetricTree(space.ruler())
+    if metric.norm.kernel is None:
+        metric.norm.check(metric.dim)
+        return ScanIndex(metric)
+    return Index(metric, window)

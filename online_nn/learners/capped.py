@@ -9,34 +9,35 @@ import numpy as np
 from attrs import frozen
 
 from online_nn.core.facts import LearnerFacts
+from online_nn.core.parameters import parameter, whole
 from online_nn.core.points import NEVER, Label, Point
 from online_nn.learners.base import Listener, Seed, index_of
 from online_nn.learners.memory import Expiries
 from online_nn.learners.started import Started
 from online_nn.spaces import Space
 
-CAP = 2
-
 
 @frozen
 class Capped:
-    """Blanchard's 2C1NN: 1-NN that retires a point once it has been used twice.
+    """Blanchard's capped rule: 1-NN that retires a point once it has been used `cap` times.
 
     A point seen before is answered from memory, and does not count as a use.
     """
 
+    cap: int = parameter(2, whole(1), "How often a point may be the neighbor.")
+
     @property
     def facts(self) -> LearnerFacts:
-        return LearnerFacts(rule="capped")
+        return LearnerFacts(rule="capped", cap=self.cap)
 
     def start(self, space: Space, seed: Seed = 0) -> RunningCapped:
-        return RunningCapped(space)
+        return RunningCapped(space, self.cap)
 
 
 class RunningCapped(Started):
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, cap: int) -> None:
         super().__init__(space)
-        self._index = index_of(space)
+        self._index, self._cap = index_of(space), cap
         self._first_rows: dict[Hashable, int] = {}
         self._labels: dict[int, Label] = {}
         self._uses: Counter[int] = Counter()
@@ -64,7 +65,7 @@ class RunningCapped(Started):
         self._labels[row], self.size = y, self.size + 1
         if used is not None:
             self._uses[used] += 1
-            if self._uses[used] == CAP:
+            if self._uses[used] == self._cap:
                 self._retire(used, row + 1)
                 self.size -= 1
 

@@ -30,7 +30,7 @@ def _pair(values: object) -> tuple[Label, ...]:
 
 
 @frozen
-class _OfRegions:
+class OfRegions:
     """Each hypothesis is a region of R^d, with one label outside and another inside."""
 
     task = "classification"
@@ -56,7 +56,7 @@ class _OfRegions:
 
 
 @frozen
-class ThresholdERM(_OfRegions):
+class ThresholdERM(OfRegions):
     """Predicts 1 where x₁ ≥ c, for the largest c with the fewest errors so far, noise or not."""
 
     guarantee = (
@@ -112,13 +112,20 @@ class RunningThreshold(Started):
         self._root: _Node | None = None
         self._shuffle = Random(0)  # It shapes the treap, and decides no prediction.
         self.c: Number = math.inf
+        self._ones = 0
+
+    @property
+    def errors(self) -> int:
+        """Those of the best threshold on the rows so far."""
+        return self._ones - (self._root.saving if self._root else 0)
 
     def _predict(self, point: Point) -> Label:
         return self._erm.classes[bool(point[0] >= self.c)]
 
     def _learn(self, point: Point, y: Label) -> None:
-        self._root = self._added(self._root, point[0], 2 * self._erm.inside(y) - 1)
-        self.c = self._root.c
+        one = self._erm.inside(y)
+        self._root = self._added(self._root, point[0], 2 * one - 1)
+        self.c, self._ones = self._root.c, self._ones + one
 
     def _added(self, node: _Node | None, value: Number, gain: int) -> _Node:
         node = node or _Node(value, self._shuffle.random())
@@ -138,7 +145,7 @@ class RunningThreshold(Started):
 
 
 @frozen
-class RectangleERM(_OfRegions):
+class RectangleERM(OfRegions):
     """Predicts 1 in the smallest axis-parallel box that holds every 1 so far.
 
     That minimizes the errors whenever some box makes none. Otherwise it may not, as it ignores 0s.

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from online_nn.core.errors import InputError
-from online_nn.core.facts import LearnerFacts
+from online_nn.core.facts import BOUNDED, LearnerFacts
 from online_nn.core.labels import Codebook
 from online_nn.core.parameters import (
     Parameters,
@@ -23,9 +23,18 @@ from online_nn.core.parameters import (
 )
 from online_nn.core.points import Label
 from online_nn.learners.base import Seed
-from online_nn.learners.memory import Everything, Memory, Mistakes, Reservoir, Window
+from online_nn.learners.memory import Everything, Growing, Memory, Mistakes, Reservoir, Window
 from online_nn.learners.running import RunningKNN
-from online_nn.learners.schedule import K, exponent_of, k_at, read_k
+from online_nn.learners.schedule import (
+    FORMS,
+    LOCAL,
+    Computed,
+    Schedule,
+    order_of,
+    read_k,
+    read_schedule,
+    sizes_at,
+)
 from online_nn.learners.vote import Vote
 from online_nn.spaces import Cube, Space
 
@@ -43,13 +52,17 @@ class KNN(Parameters):
     A distance tie goes to the earliest row, and a vote tie to the label with the nearest neighbor.
     """
 
-    k: K | tuple[K, ...] = parameter(
+    k: Schedule | tuple[Schedule, ...] = parameter(
         1,
         read_k,
-        'A number; "log", "sqrt" or like "n^0.4" of the round n; or "local", chosen by point. '
+        f'A number; a schedule in the round n, {FORMS}; or "local", chosen by point. '
         "A list scores all from one search, and the first one plays.",
     )
-    window: int | None = parameter(None, whole(1), "Keep only this many of the latest rows.")
+    window: Schedule | None = parameter(
+        None,
+        read_schedule,
+        "Keep only this many of the latest rows: a number, or a schedule as for k.",
+    )
     weights: str = parameter(
         "uniform", one_of("weights", "uniform", "distance"), "uniform, or distance for 1/distance."
     )
@@ -94,29 +107,32 @@ class KNN(Parameters):
             )
 
     @property
-    def ks(self) -> tuple[K, ...]:
+    def ks(self) -> tuple[Schedule, ...]:
         return self.k if isinstance(self.k, tuple) else (self.k,)
 
     def k_at(self, n: int) -> int:
         """The k that plays in round n."""
-        return int(k_at(self.ks[0], np.array([n]))[0])
+        return int(sizes_at(self.ks[0], np.array([n]))[0])
 
     @cached_property
     def policy(self) -> Memory:
         """Its memory, whichever parameter gave it."""
         if self.window:
-            return Window(self.window)
+            return (Window if isinstance(self.window, int) else Growing)(self.window)
         if self.reservoir:
             return Reservoir(self.reservoir)
         return self.memory or (Mistakes() if self.keep == "mistakes" else Everything())
 
     @cached_property
     def facts(self) -> LearnerFacts:
+        k, order = self.ks[0], order_of(self.ks[0])
         return LearnerFacts(
             task=self.task,
             rule="k-NN",
-            k=self.ks[0],
-            k_exponent=exponent_of(self.ks[0]),
+            k=str(k) if isinstance(k, Computed) else k,
+            k_exponent=order.power if order and order > BOUNDED and k != LOCAL else None,
+            k_order=order,
+            memory_order=self.policy.order,
             k_at=self.k_at,
             uniform_votes=self.weights == "uniform",
             equal_costs=not self.costs,

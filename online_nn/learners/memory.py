@@ -9,8 +9,10 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from online_nn.core.description import describe, drop_shipped_facts, named, phrase
+from online_nn.core.facts import LINEAR, Order
 from online_nn.core.parameters import REQUIRED, Parameters, parameter, parametrized, whole
 from online_nn.core.points import Ints
+from online_nn.learners.schedule import Schedule, order_of, read_schedule, sizes_at
 
 
 class Expiries(NamedTuple):
@@ -32,7 +34,7 @@ class Memory(Parameters):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        drop_shipped_facts(cls, Memory, ("keeps",))
+        drop_shipped_facts(cls, Memory, ("keeps", "order", "span"))
 
     def start(self, seed: int | np.random.SeedSequence) -> Self:
         fresh = deepcopy(self)
@@ -49,6 +51,15 @@ class Memory(Parameters):
     def evict(self, row: int, neighbor: int, mistake: bool) -> Iterable[int]:
         """The rows to forget now that this one's label is known, perhaps itself."""
         return ()
+
+    @property
+    def order(self) -> Order | None:
+        """For how many rounds it is sure to hold a row that was mispredicted, if that grows."""
+        return LINEAR if self.keeps in ("all", "mistakes") else None
+
+    def span(self, round: int) -> int | None:
+        """If it holds the latest rows, about how many in this round."""
+        return self.capacity if self.keeps == "latest" else None
 
     @property
     def plans(self) -> bool:
@@ -98,6 +109,32 @@ class Window(_Bounded):
 
 
 @parametrized
+class Growing(Memory):
+    """Keeps the latest rows, as many as a schedule says. A forgotten row does not come back."""
+
+    keeps = "latest"
+
+    size: Schedule = parameter(REQUIRED, read_schedule, "How many rows, by the round.")
+
+    @property
+    def words(self) -> str:
+        return f"a window of {self.size} rows"
+
+    @property
+    def order(self) -> Order | None:
+        return order_of(self.size)
+
+    def plan(self, rows: Ints) -> tuple[Ints, Ints]:
+        rounds, before = rows + 1, vars(self).get("oldest", 0)
+        oldest = np.maximum.accumulate(np.append(before, rounds - sizes_at(self.size, rounds)))
+        vars(self)["oldest"] = int(oldest[-1])
+        return np.arange(before, oldest[-1]), rounds.repeat(np.diff(oldest))
+
+    def span(self, round: int) -> int:
+        return int(sizes_at(self.size, np.array([round]))[0])
+
+
+@parametrized
 class Reservoir(_Bounded):
     """Keeps a uniform sample: row n takes a random one's place with chance size/(n + 1)."""
 
@@ -133,4 +170,12 @@ class Mistakes(Memory):
         return () if mistake else (row,)
 
 
-KINDS = named({"all": Everything, "window": Window, "reservoir": Reservoir, "mistakes": Mistakes})
+KINDS = named(
+    {
+        "all": Everything,
+        "window": Window,
+        "growing": Growing,
+        "reservoir": Reservoir,
+        "mistakes": Mistakes,
+    }
+)

@@ -11,12 +11,13 @@ from online_nn.core.points import NEVER, Ints
 from online_nn.learners.base import Listener, index_of
 from online_nn.learners.memory import Expiries, Memory
 from online_nn.learners.timetable import Timetable
+from online_nn.neighbors.index import Index
 from online_nn.spaces import Space
 
 
 class Neighborhood:
     def __init__(self, space: Space, memory: Memory) -> None:
-        self.index = index_of(space, memory.capacity if memory.keeps == "latest" else None)
+        self.index = index_of(space, memory.span(0))
         self.store, self.memory = self.index.store, memory
         self.capacity = memory.capacity or NEVER
         self.timetable = Timetable() if memory.plans else None
@@ -27,8 +28,9 @@ class Neighborhood:
         return len(self.index.live()) if self.store.forgets else self.store.size
 
     def most(self, ks: Ints, rounds: int) -> int:
-        """How many neighbors to find. Schedules never fall, so the last round needs the most."""
-        return int(max(min(max(ks[-1].tolist()), rounds, self.capacity), 1))
+        """How many neighbors to find."""
+        largest = max(ks[0].tolist()) if len(ks) == 1 else ks.max()
+        return int(max(min(largest, rounds, self.capacity), 1))
 
     def planned(self, count: int) -> Ints | None:
         """The expiries of the next rows."""
@@ -37,6 +39,8 @@ class Neighborhood:
         start = self.store.rounds
         if start + count > table.stop:
             self.expire(table.extend(self.memory, start, start + count))
+            if isinstance(self.index, Index):
+                self.index.expect_window(self.memory.span(table.stop))
         return table.expires[start - table.first : start - table.first + count]
 
     def expiry(self, neighbor: int, mistake: bool) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable
 from copy import deepcopy
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from attrs import evolve
 from online_nn.core.errors import InputError
 from online_nn.core.labels import Codebook
 from online_nn.core.parameters import Parameters, checked, whole
-from online_nn.core.points import NEVER, Array, Block, Ints, Label, Point, as_labels
+from online_nn.core.points import NEVER, Array, Block, Ints, Label, Point, as_labels, listed
 from online_nn.core.writing import File
 from online_nn.learners.base import Listener, Shortcuts
 from online_nn.learners.memory import Expiries, Memory
@@ -107,20 +107,17 @@ class RunningKNN(Started):
     def predict_many(self, X: Iterable[Point]) -> Array:
         """`predict` for each row of an array, a frame or a list."""
         with self._lock:
-            block, fast, rounds = self._block(X), self._fast, self._store.rounds
+            block, fast = self._block(X), self._fast
             if block.exact or not (len(block) and fast and fast.takes_tapes and self._rows.size):
                 return as_labels([self.predict(block.point(row)) for row in range(len(block))])
-            assert isinstance(self.index, Index)
-            ks = self.vote.ks_in(rounds, 1).repeat(len(block), axis=0)
-            slots = self.index.nearest_many(block.x, self._rows.most(ks, rounds))
-            return self.codes.decode_all(fast.decide(block.x, slots, ks, rounds, 0)[:, 0])
+            return self.codes.decode_all(fast.predict_block(block.x))
 
     def learn_many(self, X: Iterable[Point], y: Iterable[Label]) -> None:
         """`learn` for each row in turn. If a point or a label is refused, none is learned."""
         with self._lock:
             names, labels = (
                 self.feature_names,
-                y if isinstance(y, np.ndarray) else as_labels(list(y)),
+                y if isinstance(y, np.ndarray) else as_labels(list(listed(y, "labels"))),
             )
             try:
                 block, codes = self._block(X, learning=True), self.codes.encode_all(labels)
@@ -224,11 +221,9 @@ class RunningKNN(Started):
         self._prune_at = self.codes.count + len(live) + _MANY_LABELS
 
     def _block(self, X: Point, learning: bool = False) -> Block:
-        if not self.has_coordinates:
-            return self.space.block(Block(np.fromiter(X, object)))
-        X = X if isinstance(X, Sized) else list(X)
-        if not len(X):
-            return Block(np.empty((0, self.space.coordinates)))
+        X = listed(X, "points")
+        if not (self.has_coordinates and len(X)):
+            return self.space.gathered(X)
         if not hasattr(X, "columns") and not isinstance(X, np.ndarray):
             return Block.of([self._point(x, learning) for x in X])
         block = self.space.block(Block(np.asarray(X)))

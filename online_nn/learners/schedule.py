@@ -1,66 +1,134 @@
-"""k as a function of the round."""
+"""A number of rows that depends on the round: k, or a window."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from decimal import ROUND_HALF_EVEN, Context, Decimal, localcontext
 from fractions import Fraction
+from functools import cache
+from numbers import Real
 
 import numpy as np
+from attrs import frozen
 
+from online_nn.core.description import UNREGISTERED
+from online_nn.core.errors import InputError
+from online_nn.core.facts import BOUNDED, Order
 from online_nn.core.parameters import many, number, whole
 from online_nn.core.points import Ints
 
-K = int | str
 LOCAL = "local"
+FORMS = 'like "log", "5*log", "log^2", "sqrt" or "n^0.4"'
+_MOST = 2_000_000_000
 
 
-def _read_one(value: object) -> K:
-    name = str(value).lower().replace(" ", "")
+@frozen
+class Computed:
+    """A schedule that is a function of the round n, from 1 on. Nothing is assumed of it."""
+
+    function: Callable[[int], float]
+
+    def __str__(self) -> str:
+        return UNREGISTERED + getattr(self.function, "__name__", type(self.function).__name__)
+
+    def __call__(self, n: int) -> int:
+        value = self.function(n)
+        if not isinstance(value, Real) or math.isnan(value):
+            raise InputError(f"A schedule must give a number, and for n = {n} gave {value!r:.60}.")
+        return int(min(max(value, 1), _MOST))
+
+
+Schedule = int | str | Computed
+
+
+@frozen
+class _Formula:
+    """⌊c·n^a·(ln n)^p⌋, and at least 1."""
+
+    c: Fraction
+    order: Order
+
+    def at(self, n: Ints) -> Ints:
+        if self.c == 1 and self.order == Order(Fraction(1, 2), Fraction(0)):
+            return np.sqrt(n).astype(np.int64)
+        value = float(self.c) * n ** float(self.order.power) * np.log(n) ** float(self.order.logs)
+        value = value.clip(1, _MOST)
+        sizes: Ints = value.astype(np.int64)
+        # Too near a whole number for floats to say on which side it lies.
+        doubtful = (abs(value - np.rint(value)) < 1e-12 * value) & (value > 1) & (value < _MOST)
+        for i in np.flatnonzero(doubtful).tolist():
+            near = round(value[i])
+            sizes[i] = near if self._reaches(int(n[i]), near) else near - 1
+        return sizes
+
+    def _reaches(self, n: int, size: int) -> bool:
+        with localcontext(Context(120, ROUND_HALF_EVEN, traps=[])):
+            c, power, logs = (Decimal(x.numerator) / x.denominator for x in (self.c, *self.order))
+            log = Decimal(n).ln()
+            room = (c / size).ln() + power * log + (logs * log.ln() if logs else 0)
+            return room > Decimal("-1e-100")
+
+
+@cache
+def _formula(name: str) -> _Formula:
+    """A product of numbers and of powers of n and of its logarithm, which grows slower than n."""
+    c, power, logs = Fraction(1), Fraction(0), Fraction(0)
+    for factor in name.split("*"):
+        base, raised, exponent = factor.partition("^")
+        times = number(exponent.strip("()")) if raised else Fraction(1)
+        if base == "log":
+            logs += times
+        elif base in ("n", "sqrt"):
+            power += times if base == "n" else times / 2
+        else:
+            c *= number(factor)
+    if not (0 < c <= _MOST and 0 <= power < 1 and 0 <= logs <= 20 and (power or logs)):
+        raise ValueError
+    return _Formula(c, Order(power, logs))
+
+
+def read_schedule(value: object, *others: str) -> Schedule:
+    if callable(value):
+        return value if isinstance(value, Computed) else Computed(value)
+    if str(value).startswith(UNREGISTERED):
+        raise ValueError("given again from Python, as a file holds no function")
+    name = str(value).lower().replace(" ", "").replace("**", "^").replace("(n)", "")
     try:
-        if name in ("log", "sqrt", LOCAL) or (name.startswith("n^") and 0 < _exponent(name) < 1):
+        if name in others:
+            return name
+        if any(word in name for word in ("log", "sqrt", "n^")):
+            _formula(name)
             return name
         return int(whole(1)(value))
     except ValueError:
-        raise ValueError('a whole number from 1, "log", "sqrt", "local" or like "n^0.4"') from None
+        also = "".join(f', or "{other}"' for other in others)
+        raise ValueError(
+            f"a whole number from 1, or a schedule that grows slower than n, {FORMS}{also}"
+        ) from None
 
 
-def read_k(value: object) -> K | tuple[K, ...]:
-    ks = tuple(dict.fromkeys(many(_read_one)(value)))
+def read_k(value: object) -> Schedule | tuple[Schedule, ...]:
+    ks = tuple(dict.fromkeys(many(lambda one: read_schedule(one, LOCAL))(value)))
     if len(ks) > 1 and LOCAL in ks:
         raise ValueError('"local" alone, or a list without it')
+    if len(set(map(str, ks))) < len(ks):
+        raise ValueError("a list whose functions have different names")
     return ks if len(ks) > 1 else ks[0]
 
 
-def _exponent(name: str) -> Fraction:
-    return number(name[2:].strip("()"))
+def order_of(schedule: Schedule) -> Order | None:
+    """How fast it grows, at most. None for a function."""
+    if isinstance(schedule, str):
+        return _formula("sqrt" if schedule == LOCAL else schedule).order
+    return BOUNDED if isinstance(schedule, int) else None
 
 
-def exponent_of(k: K) -> Fraction | None:
-    """The a of a schedule k = n^a, and 0 for k = ln n."""
-    if isinstance(k, int) or k == LOCAL:
-        return None
-    return Fraction(0) if k == "log" else Fraction(1, 2) if k == "sqrt" else _exponent(k)
-
-
-def k_at(k: K, rounds: Ints) -> Ints:
-    """k in each of these rounds. For "local", the most that it may choose."""
-    if isinstance(k, int):
-        return np.full(len(rounds), k)
+def sizes_at(schedule: Schedule, rounds: Ints) -> Ints:
+    """Its value in each of these rounds. For "local", the most that it may choose."""
+    if isinstance(schedule, int):
+        return np.full(len(rounds), schedule)
     n = np.maximum(rounds, 1)
-    if k == "log":
-        return np.maximum(np.log(n), 1).astype(np.int64)
-    if k in ("sqrt", LOCAL):
-        return np.sqrt(n).astype(np.int64)
-    exponent = _exponent(k)
-    power = n ** float(exponent)
-    ks = power.astype(np.int64)
-    for i in np.flatnonzero(abs(power - np.rint(power)) < 1e-12 * power).tolist():
-        # Too near a whole number for floats to say on which side it lies.
-        with localcontext(Context(120, ROUND_HALF_EVEN, traps=[])):
-            near = round(power[i])
-            room = (
-                Decimal(int(n[i])).ln() * exponent.numerator / exponent.denominator
-                - Decimal(near).ln()
-            )
-            ks[i] = near if room > Decimal("-1e-100") else near - 1
-    return ks
+    if isinstance(schedule, Computed):
+        return np.fromiter(map(schedule, n.tolist()), np.int64, len(n))
+    return _formula("sqrt" if schedule == LOCAL else schedule).at(n)

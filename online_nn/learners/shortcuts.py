@@ -30,7 +30,8 @@ class KNNShortcuts:
         self._witness: Ints = np.empty(0, np.int32)
 
     def share(self, points: Floats, labels: Floats) -> None:
-        if self._rows.memory.keeps == "all" and not self._rows.store.size:
+        as_they_are = self._rows.memory.keeps == "all" and not self._index.metric.converts
+        if as_they_are and not self._rows.store.size:
             self._rows.store.use(points, labels, np.empty(len(labels), np.int32))
 
     def block_size(self, rows: int, delay: int) -> int:
@@ -54,11 +55,17 @@ class KNNShortcuts:
         ks = self._vote.ks_in(start - delay, count if self._vote.needed else 1)
         k = self._rows.most(ks, start + count)
         slots = self._index.sweep(x, codes, self._rows.planned(count), k, delay)
-        answers = Answers(self.decide(x, slots, ks, start - delay, 1), store.rows(slots[:, 0]))
+        answers = Answers(self._decide(x, slots, ks, start - delay, 1), store.rows(slots[:, 0]))
         self._index.take_back(min(delay, count))
         return answers
 
-    def decide(self, x: Floats, slots: Ints, ks: Ints, round: int, tick: int) -> Floats:
+    def predict_block(self, x: Floats) -> Floats:
+        rounds = self._rows.store.rounds
+        ks = self._vote.ks_in(rounds, 1)
+        slots = self._index.nearest_many(x, self._rows.most(ks, rounds))
+        return self._decide(x, slots, ks.repeat(len(x), axis=0), rounds, 0)[:, 0]
+
+    def _decide(self, x: Floats, slots: Ints, ks: Ints, round: int, tick: int) -> Floats:
         """The outcome for each point, given the slots of its neighbors."""
         labels = self._rows.store.payload
         if self._vote.needed:
@@ -97,7 +104,8 @@ class KNNShortcuts:
         index.tidy()
         first, start, planned = store.size, store.rounds, self._rows.planned(count)
         tree = index.tree(first)
-        index.whole = False
+        candidates = index.metric.stored(candidates)
+        index.whole = index.are_whole(candidates)
         ks = np.minimum(vote.ks_in(start, count), min(start + count, self._rows.capacity))
         k = self._rows.most(ks, start + count)
         store.add(candidates[:count], revealed[:count], planned)  # The kernel fills these slots.
@@ -115,15 +123,15 @@ class KNNShortcuts:
             neighbor=np.empty(count, np.int32),
             outcome=np.empty((count, ks.shape[1] + 2)),
         )
-        grid = Witnesses(*self._grid(margin, count), index.metric.factors)
-        work, ballot = new_scratch(index.metric.dim, k), new_ballot(k)
+        grid = Witnesses(*self._grid(margin, count), index.metric.for_lengths)
+        work, ballot = new_scratch(index.metric.width, k), new_ballot(k)
         while tape.cursor[ROUND] < count:
             memory = (
                 tree.pages,
                 store.x,
                 store.payload,
                 store.expires,
-                tree.kernel_metrics[0],
+                tree.kernel_metrics[index.whole],
                 tree.site,
             )
             if not play_tape(*memory, work, vote.rule, ballot, tape, grid, first, store.dropped):
@@ -142,7 +150,7 @@ class KNNShortcuts:
         metric = self._index.metric
         rows = min(self._rows.store.size, self._rows.capacity + count, _MOST_CELLS)
         side = 2 ** int(math.log2(rows) / metric.dim)
-        if margin is None or self._vote.needed:
+        if margin is None or self._vote.needed or not metric.flat:
             return np.empty(0), self._witness, side
         if len(self._witness) != side**metric.dim:
             self._witness = np.full(side**metric.dim, -1, np.int32)

@@ -22,6 +22,7 @@ from online_nn.core.parameters import Parameters
 from online_nn.core.points import Array, Block
 from online_nn.core.writing import File, whole_file
 from online_nn.learners.memory import Memory
+from online_nn.learners.schedule import Computed
 from online_nn.learners.timetable import Timetable
 from online_nn.learners.vote import Vote
 from online_nn.neighbors.store import Contents
@@ -46,6 +47,8 @@ class Snapshot(NamedTuple):
             if kind_of(part).startswith(UNREGISTERED):
                 name = type(part).__name__
                 raise InputError(f"{name} could not be built again. Register it with a kind first.")
+        if any(isinstance(k, Computed) for k in (*self.vote.ks, getattr(self.memory, "size", 0))):
+            raise InputError('A function cannot be saved. Write the schedule as text: "5*log".')
         contents, timetable = self.contents, self.timetable or Timetable()
         has_coordinates = bool(self.space.coordinates)
         notes = {

@@ -8,8 +8,8 @@ from online_nn.core.points import Floats, Ints
 from online_nn.learners.ballot import Ballot, Rule, largest, vote
 from online_nn.neighbors.build import Site, insert
 from online_nn.neighbors.lengths import length
+from online_nn.neighbors.metric import KernelMetric
 from online_nn.neighbors.pages import ROOT, Pages, Scratch
-from online_nn.neighbors.ranking import KernelMetric
 from online_nn.neighbors.search import search
 
 # Entries of `cursor`.
@@ -41,7 +41,8 @@ class Witnesses(NamedTuple):
     margin: Floats
     witness: Ints
     side: int
-    weights: Floats
+    rho: KernelMetric
+    """For lengths."""
 
 
 @inlined
@@ -86,7 +87,7 @@ def play_tape(
             row = grid.witness[cell]
             if c == final or not 0 <= row < now < expires[row]:
                 break
-            if length(candidates[c], x[row], rho.norm, grid.weights) >= margin[c]:
+            if length(candidates[c], x[row], grid.rho, rho.angular) >= margin[c]:
                 break
             c += 1
         q = candidates[c]
@@ -100,7 +101,7 @@ def play_tape(
             for i in range(count):
                 ballot.labels[i] = payload[work.best[i]]
                 if rule.weighted:
-                    ballot.lengths[i] = length(q, x[work.best[i]], rho.norm, grid.weights)
+                    ballot.lengths[i] = length(q, x[work.best[i]], grid.rho, rho.angular)
             vote(rule, ballot, integer(count), tape.ks[r], now + dropped, tape.outcome[r])
         nearest = work.best[0] if count else -1
         if len(margin):

@@ -15,7 +15,7 @@ from online_nn.compiled import every, spread
 from online_nn.core.errors import InputError
 from online_nn.core.labels import Codebook
 from online_nn.core.points import Floats, Ints
-from online_nn.learners.schedule import LOCAL, K, k_at
+from online_nn.learners.schedule import LOCAL, Schedule, sizes_at
 
 if TYPE_CHECKING:
     from online_nn.learners.ballot import Ballot, Rule
@@ -26,7 +26,7 @@ _VOTES_A_TASK = 2**19
 
 @frozen(slots=False)
 class Vote:
-    ks: tuple[K, ...]
+    ks: tuple[Schedule, ...]
     regression: bool = False
     weighted: bool = False
     costs: Sequence[Sequence[Fraction]] = ()
@@ -71,7 +71,7 @@ class Vote:
         if count == 1 and self._fixed is not None:
             return self._fixed
         rounds = np.arange(start, start + count)
-        return np.column_stack([k_at(k, rounds) for k in self.ks])
+        return np.column_stack([sizes_at(k, rounds) for k in self.ks])
 
     def count(
         self, labels: Floats, slots: Ints, lengths: Floats, ks: Ints, round: int, tick: int = 1

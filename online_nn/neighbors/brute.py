@@ -1,4 +1,4 @@
-"""The indexes that measure every row: for a space of objects, and for a norm with no kernel."""
+"""Indexes that measure one row at a time: the base of the metric tree, and a scan for a norm."""
 
 from collections.abc import Callable
 from heapq import nsmallest

@@ -11,6 +11,8 @@ import numpy as np
 from online_nn.compiled import helper, inlined, kernel, lanes
 from online_nn.compiled.lanes import WIDTH, integer
 from online_nn.core.points import Floats, Ints
+from online_nn.neighbors.gaps import kind_of
+from online_nn.neighbors.metric import DISCRETE, KernelMetric
 from online_nn.neighbors.pages import (
     BUDGET,
     CHILD,
@@ -29,7 +31,6 @@ from online_nn.neighbors.pages import (
     alive,
     box_keys,
 )
-from online_nn.neighbors.ranking import KernelMetric
 from online_nn.neighbors.store import LAST
 
 _FEWEST = WIDTH // 4
@@ -71,10 +72,10 @@ _pages_for = helper(pages_for)
 
 @helper
 def _widest_axis(
-    x: Floats, weights: Floats, site: Site, start: int, size: int, samples: int
+    x: Floats, rho: KernelMetric, site: Site, start: int, size: int, samples: int
 ) -> tuple[int, float]:
     """The axis of the largest mean deviation in a sample, and the mean there; -1 if all agree."""
-    mean, spread, dim = site.stats[0], site.stats[1], x.shape[1]
+    mean, spread, dim = site.stats[0], site.stats[1], len(rho.weights)
     origin, stride, share = x[site.order[start]], size // samples, 1.0 / samples
     for axis in range(dim):
         mean[axis] = spread[axis] = 0.0
@@ -91,13 +92,14 @@ def _widest_axis(
                     mean[axis] += (row[axis] - origin[axis]) * share
     widest, most = -1, 0.0
     for axis in range(dim):
-        if spread[axis] * weights[axis] > most and spread[axis] > 1e-9 * abs(mean[axis]):
-            widest, most = axis, spread[axis] * weights[axis]
+        reach = min(spread[axis], 1.0) if kind_of(rho.axes, axis) == DISCRETE else spread[axis]
+        if reach * rho.weights[axis] > most and spread[axis] > 1e-9 * abs(mean[axis]):
+            widest, most = axis, reach * rho.weights[axis]
     return widest, origin[widest] + mean[widest]
 
 
 @helper
-def divide(x: Floats, weights: Floats, site: Site, start: int, stop: int, slab: int) -> int:
+def divide(x: Floats, rho: KernelMetric, site: Site, start: int, stop: int, slab: int) -> int:
     """Reorder order[start:stop] into two parts, each in its old order, and return the cut.
 
     More than `slab` rows are cut by time, so that a window's searches skip whole subtrees. So are
@@ -107,9 +109,9 @@ def divide(x: Floats, weights: Floats, site: Site, start: int, stop: int, slab: 
     if size > slab:
         return start + size // 2
     samples = 8 if size < 128 else 16 if size < 1024 else 128
-    axis, mean = _widest_axis(x, weights, site, start, size, samples)
+    axis, mean = _widest_axis(x, rho, site, start, size, samples)
     if axis < 0:
-        axis, mean = _widest_axis(x, weights, site, start, size, size)
+        axis, mean = _widest_axis(x, rho, site, start, size, size)
     if axis < 0:
         return start + size // 2
     left = right = np.uint64(start)
@@ -134,7 +136,7 @@ def _cover(pages: Pages, up: int, low: Floats, high: Floats, slot: int, expires:
     while up >= 0:
         node, lane = up // WIDTH, up % WIDTH
         twin, grew = pages.meta[node, TWIN], False
-        for axis in range(len(low)):
+        for axis in range(box.shape[1]):
             if low[axis] < box[node, axis, lane]:
                 box[node, axis, lane], grew = low[axis], True
             if high[axis] > box[twin, axis, lane]:
@@ -151,7 +153,7 @@ def build(
     pages: Pages,
     x: Floats,
     expires: Ints,
-    weights: Floats,
+    rho: KernelMetric,
     site: Site,
     jobs: int,
     free: int,
@@ -162,7 +164,7 @@ def build(
     With `once`, stop after one node and leave its children in `todo`. Return `jobs` and `free`.
     """
     box, tags, meta, todo = pages.box, pages.tags, pages.meta, site.todo
-    low, high, dim = site.stats[0], site.stats[1], x.shape[1]
+    low, high, dim = site.stats[0], site.stats[1], len(rho.weights)
     while jobs:
         jobs -= 1
         start, stop = todo[jobs, START], todo[jobs, STOP]
@@ -227,7 +229,7 @@ def build(
                 start, stop = todo[largest, START], todo[largest, STOP]
                 if stop - start <= most:
                     break
-                cut = divide(x, weights, site, start, stop, slab)
+                cut = divide(x, rho, site, start, stop, slab)
                 for job in range(jobs + children, largest, -1):
                     todo[job, START], todo[job, STOP] = todo[job - 1, START], todo[job - 1, STOP]
                 todo[largest, STOP] = todo[largest + 1, START] = cut
@@ -307,7 +309,7 @@ def insert(
         if leaf and lane < WIDTH:
             meta[page, COUNT] += 1
             tags[page, SLOT, lane], tags[page, EXPIRES, lane] = slot, expires[slot]
-            for axis in range(len(q)):
+            for axis in range(box.shape[1]):
                 box[page, axis, lane] = q[axis]
             _cover(pages, up, q, q, slot, integer(expires[slot]))
             continue
@@ -321,14 +323,12 @@ def insert(
         todo[0, START], todo[0, STOP], todo[0, PLACE], todo[0, LEVEL] = 0, size, up, level
         jobs = integer(1)
         if leaf and size > WIDTH and up >= 0 and meta[up // WIDTH, COUNT] < WIDTH:
-            todo[0, STOP] = todo[1, START] = divide(
-                x, rho.weights, site, todo[0, START], size, size
-            )
+            todo[0, STOP] = todo[1, START] = divide(x, rho, site, todo[0, START], size, size)
             todo[1, STOP], todo[1, LEVEL] = size, level
             todo[1, PLACE] = up - up % WIDTH + meta[up // WIDTH, COUNT]
             meta[up // WIDTH, COUNT] += 1
             jobs += 1
-        head[FREE] = build(pages, x, expires, rho.weights, site, jobs, head[FREE], size < 0)[1]
+        head[FREE] = build(pages, x, expires, rho, site, jobs, head[FREE], size < 0)[1]
     return True
 
 

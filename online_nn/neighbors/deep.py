@@ -10,7 +10,7 @@ from functools import cache
 from heapq import heappop, heappush
 
 from online_nn.core.points import NEVER, Exact, Number
-from online_nn.neighbors.metric import Metric
+from online_nn.neighbors.metric import CIRCLE, Metric
 
 
 class DeepIndex:
@@ -67,7 +67,8 @@ class DeepIndex:
     def nearest(self, point: Exact, k: int) -> list[int]:
         """The rows of the k nearest, nearest first."""
         right, self._asked = self._locate(self._place(point)), point
-        return (self._merge if self.metric.dim == 1 else self._walk)(point, right, k)[:k]
+        on_the_line = self.metric.dim == 1 and self.metric.flat
+        return (self._merge if on_the_line else self._walk)(point, right, k)[:k]
 
     def _merge(self, point: Exact, right: int, k: int) -> list[int]:
         """On the line each side is in order already, so whole runs are taken unmeasured."""
@@ -87,19 +88,22 @@ class DeepIndex:
         metric, entries, axis = self.metric, self._entries, self._axis
         ranked: list[tuple[Number, int]] = []
 
+        size, wraps = len(entries), metric.kinds[axis] == CIRCLE
+
         def bound(at: int) -> Number:
-            if not 0 <= at < len(entries):
+            if not (0 <= at < size or (wraps and size)):
                 return None
-            return metric.key_of(abs(entries[at][0][0] - point[axis]) * metric.exact_factors[axis])
+            turns, at = divmod(at, size)
+            return metric.key_along(axis, abs(entries[at][0][0] + turns - point[axis]))
 
         left = right - 1
         below, above = bound(left), bound(right)
-        while below is not None or above is not None:
+        while right - left <= size:
             leftward = above is None or (below is not None and below < above)
             least = below if leftward else above
             if len(ranked) == k and least > ranked[-1][0]:
                 break
-            _, other, rows = entries[left if leftward else right]
+            _, other, rows = entries[(left if leftward else right) % size]
             key = metric.key(point, other)
             for row in rows[:k]:
                 insort(ranked, (key, row))
@@ -111,7 +115,7 @@ class DeepIndex:
         if (wasted := right - left - 4 * k - 8) > 0:
             self._wasted += wasted
             if self._wasted > 4 * len(entries):
-                self._turn(entries[left + 1][1], entries[right - 1][1])
+                self._turn(entries[(left + 1) % size][1], entries[(right - 1) % size][1])
         return [row for _, row in ranked]
 
     def _turn(self, a: Exact, b: Exact) -> None:

@@ -11,13 +11,14 @@ import numpy as np
 
 from online_nn.compiled import every, helper, inlined, kernel, lanes, spread
 from online_nn.core.points import Array, Floats, Ints
-from online_nn.neighbors.exact import DIGITS
+from online_nn.neighbors.gaps import gap, gaps, kind_of
 from online_nn.neighbors.keys import fold, fold_vector, root
-from online_nn.neighbors.metric import Metric
+from online_nn.neighbors.metric import DISCRETE, LINE, KernelMetric, Metric
 from online_nn.neighbors.norms import CHEBYSHEV, EUCLIDEAN, MANHATTAN
 from online_nn.neighbors.pages import EXPIRES, SLOT, aligned, alive
-from online_nn.neighbors.ranking import KernelMetric, doubt, offer
+from online_nn.neighbors.ranking import doubt, offer
 from online_nn.neighbors.store import LAST, Store
+from online_nn.neighbors.wide import DIGITS
 
 ROWS = 2 * lanes.WIDTH
 _TOGETHER = 4
@@ -30,6 +31,8 @@ class Sketch(NamedTuple):
     tags: Ints
     origin: Floats
     scale: float
+    sizes: Floats
+    """weights·scale, which is the size of an axis's circle or step."""
 
 
 class Batch(NamedTuple):
@@ -46,6 +49,8 @@ class Batch(NamedTuple):
 
 @inlined
 def _sketched(x: Floats, axis: int, sketch: Sketch, rho: KernelMetric) -> float:
+    if kind_of(rho.axes, axis) == DISCRETE:
+        return float(x[axis])  # Rounding may hide a difference, but makes none.
     return float((x[axis] - sketch.origin[axis]) * rho.weights[axis] * sketch.scale)
 
 
@@ -58,7 +63,7 @@ def _fill(
         slot = slots[min(i, len(slots) - 1)]
         sketch.tags[page, SLOT, lane] = slot if i < len(slots) else LAST
         sketch.tags[page, EXPIRES, lane] = expires[slot]
-        for axis in range(x.shape[1]):
+        for axis in range(len(rho.weights)):
             sketch.box[page, axis, lane] = _sketched(x[slot], axis, sketch, rho)
 
 
@@ -67,9 +72,9 @@ def _admit(
     x: Floats, rho: KernelMetric, scale: float, batch: Batch, i: int, q: Floats, slot: int
 ) -> None:
     """Rank a row that passed the filter, and tighten the filter."""
-    key, k, dim = 0.0, batch.best.shape[1] - 1, len(q)
+    key, k, dim = 0.0, batch.best.shape[1] - 1, len(rho.weights)
     for axis in range(dim):
-        key = fold(rho.norm, key, (x[slot, axis] - q[axis]) * rho.weights[axis])
+        key = fold(rho.norm, key, gap(x[slot, axis], q[axis], rho.axes, axis) * rho.weights[axis])
     keys = batch.best_keys[i]
     batch.found[i] = offer(
         key, slot, keys, batch.best[i], batch.found[i], k, x, q, rho, batch.digits
@@ -88,12 +93,14 @@ def _scan(
     sketch: Sketch, x: Floats, rho: KernelMetric, batch: Batch, queries: Floats, now: int
 ) -> None:
     box, tags, sketches, norm = sketch.box, sketch.tags, batch.sketches, rho.norm
-    size, dim = queries.shape
+    size, dim = len(queries), len(rho.weights)
     for i in range(size):
         total = 0.0
         for axis in range(dim):
             sketches[i, axis] = value = _sketched(queries[i], axis, sketch, rho)
-            total = fold(norm, total, value)
+            total = fold(
+                norm, total, value if kind_of(rho.axes, axis) == LINE else 2 * sketch.sizes[axis]
+            )
         batch.error[i] = root(norm, total) * 2.0**-23 + dim * 1e-18
     for step in range(len(box)):
         # In a drifting stream the latest rows are the nearest, and tighten the filter soonest.
@@ -111,13 +118,13 @@ def _scan(
             )
             # The usual norms as constants, so that the loop over the axes has no branch in it.
             if norm == EUCLIDEAN:
-                a, b, c, d = _four_keys(EUCLIDEAN, box, page, p, q, r, s)
+                a, b, c, d = _four_keys(EUCLIDEAN, sketch, rho.axes, page, p, q, r, s)
             elif norm == CHEBYSHEV:
-                a, b, c, d = _four_keys(CHEBYSHEV, box, page, p, q, r, s)
+                a, b, c, d = _four_keys(CHEBYSHEV, sketch, rho.axes, page, p, q, r, s)
             elif norm == MANHATTAN:
-                a, b, c, d = _four_keys(MANHATTAN, box, page, p, q, r, s)
+                a, b, c, d = _four_keys(MANHATTAN, sketch, rho.axes, page, p, q, r, s)
             else:
-                a, b, c, d = _four_keys(norm, box, page, p, q, r, s)
+                a, b, c, d = _four_keys(norm, sketch, rho.axes, page, p, q, r, s)
             reach = batch.reach[group:]
             near = lanes.at_most(a, reach[0]) | lanes.at_most(b, reach[1])
             if not near | lanes.at_most(c, reach[2]) | lanes.at_most(d, reach[3]):
@@ -135,31 +142,33 @@ def _scan(
 
 @inlined
 def _four_keys(
-    norm: int, box: Array, page: int, p: Array, q: Array, r: Array, s: Array
+    norm: int, sketch: Sketch, axes: Ints | None, page: int, p: Array, q: Array, r: Array, s: Array
 ) -> tuple[lanes.Vector, ...]:
     """Four queries share each load, and their sums stay in registers."""
-    a = b = c = d = lanes.zeros(box)
+    a = b = c = d = lanes.zeros(sketch.box)
     for axis in range(len(p)):
-        values = lanes.load(box, page, axis)
-        a = fold_vector(norm, a, lanes.minus(values, p[axis]))
-        b = fold_vector(norm, b, lanes.minus(values, q[axis]))
-        c = fold_vector(norm, c, lanes.minus(values, r[axis]))
-        d = fold_vector(norm, d, lanes.minus(values, s[axis]))
+        values, size = lanes.load(sketch.box, page, axis), sketch.sizes[axis]
+        a = fold_vector(norm, a, gaps(values, p[axis], axes, axis, size))
+        b = fold_vector(norm, b, gaps(values, q[axis], axes, axis, size))
+        c = fold_vector(norm, c, gaps(values, r[axis], axes, axis, size))
+        d = fold_vector(norm, d, gaps(values, s[axis], axes, axis, size))
     return a, b, c, d
 
 
 def scan(store: Store, metric: Metric, whole: bool, queries: Floats, now: int, k: int) -> Ints:
     """The k nearest live slots of queries[i] at time now + i. The queries are rows of the store."""
-    dim, slots, rows = metric.dim, store.live(now), store.x[: store.size]
-    rho = KernelMetric(metric.kernel, metric.magnified(rows), whole)
-    pages = -(-len(slots) // ROWS)
+    dim, slots, rows = metric.dim, store.live(now), store.x[: store.size, : metric.dim]
+    rho, pages = metric.for_ranking(rows, whole), -(-len(slots) // ROWS)
+    lines = metric.kinds == LINE
+    span = np.ptp(rows if lines.all() else np.append(rows[:, lines], (0, 1)))
     # The scale keeps the largest sum of squares within float32.
-    extent = math.frexp(float(np.ptp(rows)))[1] + math.frexp(rho.weights.max())[1]
+    scale = 2.0 ** min(40 - math.frexp(span)[1] - math.frexp(rho.weights.max())[1], 900)
     sketch = Sketch(
         aligned((pages, dim, ROWS), np.float32),
         aligned((pages, 2, ROWS), np.int32),
-        np.median(rows[:: len(rows) // 15 + 1], axis=0),
-        2.0 ** min(40 - extent, 900),
+        np.median(rows[:: len(rows) // 15 + 1], axis=0) * lines,
+        scale,
+        np.where(lines, 0, rho.weights) * scale,
     )
     spread(
         lambda *part: _fill(sketch, store.x, store.expires, slots, rho, *part),

@@ -1,4 +1,4 @@
-"""The index of points in R^d. It picks an engine from the data; all give the same answers."""
+"""The index for a `Metric`. It picks an engine from the data; all give the same answers."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from online_nn.compiled import aside
-from online_nn.core.points import NEVER, Exact, Floats, Ints, Point, nearest_floats
+from online_nn.core.points import NEVER, Array, Block, Exact, Floats, Ints, Point, nearest_floats
 from online_nn.neighbors.line import nearest_earlier
-from online_nn.neighbors.metric import Metric
+from online_nn.neighbors.metric import DISCRETE, Metric
 from online_nn.neighbors.store import LAST, Contents, Store
 
 if TYPE_CHECKING:
@@ -26,22 +26,31 @@ class Index:
     """
 
     def __init__(self, metric: Metric, window: int | None = None) -> None:
-        self.metric, self.store = metric, Store(metric.dim)
+        self.metric, self.store = metric, Store(metric.width)
         self.mixed: Mixed | None = None
-        self._window = window
-        self._slab = min(max(2 * window, 32), LAST) if window else LAST
         self._tree: Tree | None = None
+        self.expect_window(window)
         self._scan_until = 0
-        # While all coordinates are integers below this, no key is ever rounded.
-        factors = metric.factors
-        self.whole = bool((factors == np.rint(factors)).all())
+        self._convert = metric.stored_one if metric.converts else None
+        # While all coordinates but discrete ones are integers below this, no key is ever rounded.
+        factors, rho = metric.factors, metric.for_lengths
         self._largest_whole = 2.0**25 / math.sqrt(metric.dim) / max(factors.max(), 1)
+        self._measured = np.flatnonzero(metric.kinds != DISCRETE) if metric.axes else slice(None)
+        fits = self._largest_whole > 1 or not metric.axes
+        self.whole = fits and rho.angular is None and bool((factors == np.rint(factors)).all())
 
     def __reduce__(self) -> tuple[object, ...]:
         return Index, (self.metric, self._window), self.contents()
 
     def __setstate__(self, contents: Contents) -> None:
         self.restore(contents)
+
+    def expect_window(self, window: int | None) -> None:
+        """Rows will expire after about this many rounds. The tree is shaped for that."""
+        self._window = window
+        self._slab = min(max(2 * window, 32), LAST) if window else LAST
+        if self._tree:
+            self._tree.slab = self._slab
 
     def tree(self, now: int) -> Tree:
         if self._tree is None:
@@ -50,13 +59,17 @@ class Index:
             self._tree = Tree(self.store, self.metric, self._slab, now)
         return self._tree
 
-    def _is_whole(self, point: tuple[float, ...]) -> bool:
-        return all(c.is_integer() and abs(c) < self._largest_whole for c in point)
+    def _is_whole(self, row: tuple[float, ...]) -> bool:
+        if isinstance(self._measured, np.ndarray):
+            row = tuple(map(row.__getitem__, self._measured))
+        return all(c.is_integer() and abs(c) < self._largest_whole for c in row)
 
-    def _are_whole(self, x: Floats) -> bool:
-        if not self._is_whole(tuple(x[-1].tolist())):
+    def are_whole(self, rows: Floats) -> bool:
+        """Whether keys are exact among these stored rows and those so far."""
+        if not (self.whole and self._is_whole(tuple(rows[-1].tolist()))):
             return False
-        return bool((x == np.rint(x)).all() and max(x.max(), -x.min()) < self._largest_whole)
+        x = rows[:, self._measured]
+        return bool((x == np.rint(x)).all() and np.abs(x).max(initial=0) < self._largest_whole)
 
     def _mix(self) -> Mixed:
         if self.mixed is None:
@@ -86,6 +99,8 @@ class Index:
                 self._mix().add(point, store.rounds, expires)
                 expires = 0  # It keeps a slot for its payload, which no float engine sees.
             point = point.near
+        if self._convert:
+            point = self._convert(point)
         self.whole = self.whole and self._is_whole(point)
         store.add_one(point, payload, expires)
 
@@ -99,41 +114,50 @@ class Index:
             point = point.near
         if self.mixed:
             return self._settle(Exact(point), now, k)
+        if self._convert:
+            point = self._convert(point)
         return tree.nearest(point, now, k, self.whole and self._is_whole(point))
 
     def _settle(self, point: Exact, now: int, k: int) -> Ints:
         rows = self._mix().settle(point, self.tree(now), now, k)
         return np.array([self.store.slot(row) for row in rows], np.int32)
 
-    def add_block(self, x: Floats, payload: Floats, expires: Ints | None) -> None:
+    def add_block(self, x: Array, payload: Floats, expires: Ints | None) -> None:
         """Add rows that float64 holds."""
         self.tidy()
-        self.whole = self.whole and self._are_whole(x)
-        self.store.add(x, payload, expires)
+        rows = self.metric.stored(x)
+        self.whole = self.are_whole(rows)
+        self.store.add(rows, payload, expires)
 
     def take_back(self, count: int) -> None:
         """Undo the adding of the last rows of a block."""
         self.store.size -= count
         self._tree = None if count else self._tree
 
-    def nearest_many(self, x: Floats, k: int) -> Ints:
+    def nearest_many(self, x: Array, k: int) -> Ints:
         """`nearest` for each of many points, where no row is deep. Missing neighbors are -1."""
-        now = self.store.size
+        now, rows = self.store.size, self.metric.stored(x)
         tree = self.tree(now)
         tree.catch_up(now)
-        return tree.search(x, now, 0, k, self.whole and self._are_whole(x))[0]
+        return tree.search(rows, now, 0, k, self.are_whole(rows))[0]
 
     def sweep(
-        self, x: Floats, payload: Floats, expires: Ints | None, k: int, delay: int = 0
+        self, points: Array, payload: Floats, expires: Ints | None, k: int, delay: int = 0
     ) -> Ints:
         """Add a block, and find for each row the k nearest that came over `delay` rows before it.
 
         Missing neighbors are -1. The first `delay` rows get no reliable answer.
         """
-        self.add_block(x, payload, expires)
-        store, first = self.store, self.store.size - len(x)
-        x, now, large = store.x[first : store.size], first - delay, 8 * len(x) > store.size
-        if self.metric.dim == 1 and k == 1 and large and not (store.forgets or delay):
+        self.add_block(points, payload, expires)
+        store, first = self.store, self.store.size - len(points)
+        x, now, large = store.x[first : store.size], first - delay, 8 * len(points) > store.size
+        if (
+            self.metric.dim == 1
+            and self.metric.flat
+            and k == 1
+            and large
+            and not (store.forgets or delay)
+        ):
             self._tree = None
             return aside(lambda: nearest_earlier(store.x[: store.size, 0]), len(x))[first:, None]
         if self._should_scan(x, now, k):
@@ -148,9 +172,9 @@ class Index:
         )
         slots, _ = tree.search(x, now, 1, k, self.whole, own=kept and 64 * len(x) > store.size)
         if self.mixed:
-            radius = self.lengths(x, np.ascontiguousarray(slots[:, -1:]))[:, 0]
+            radius = self.lengths(points, np.ascontiguousarray(slots[:, -1:]))[:, 0]
             for i in np.flatnonzero(self.mixed.may_affect(x, radius)).tolist():
-                found = self._settle(Exact(x[i].tolist()), now + i, k)
+                found = self._settle(Exact(points[i].tolist()), now + i, k)
                 slots[i, : len(found)] = found
         return slots
 
@@ -173,11 +197,11 @@ class Index:
             self._scan_until = 4 * rounds
         return bool(walk > scan)
 
-    def lengths(self, x: Floats, slots: Ints) -> Floats:
+    def lengths(self, x: Array, slots: Ints) -> Floats:
         """The distances from ordinary points to the ordinary rows in their slots."""
         from online_nn.neighbors.lengths import lengths
 
-        return lengths(x, self.store.x, slots, self.metric)
+        return lengths(self.metric.stored(x), self.store.x, slots, self.metric)
 
     def proportions(self, point: Point, slots: Ints) -> Floats:
         """The distances from a point to its neighbors, up to a common factor."""
@@ -189,7 +213,8 @@ class Index:
 
     def point(self, slot: int) -> Point:
         deep = self.mixed.deep.points if self.mixed else {}
-        return deep.get(self.store.row(slot)) or tuple(self.store.x[slot].tolist())
+        ordinary = Block(self.metric.restored(self.store.x[slot : slot + 1]))
+        return deep.get(self.store.row(slot)) or ordinary.point(0)
 
     def expire(self, rows: Ints, rounds: Ints) -> None:
         """Let rows that were added expire by these rounds at the latest."""
@@ -208,6 +233,7 @@ class Index:
 
     def contents(self) -> Contents:
         contents = self.store.contents(self.live())
+        contents.points.x = self.metric.restored(contents.points.x)
         if self.mixed:
             for row, point in self.mixed.deep.points.items():
                 at = int(np.searchsorted(contents.rows, row))
@@ -217,9 +243,9 @@ class Index:
 
     def restore(self, contents: Contents) -> None:
         """Fill an empty index."""
-        x = contents.points.x
+        x = self.metric.stored(contents.points.x)
         self.store.restore(contents, x)
-        self.whole = self.whole and (not len(x) or self._are_whole(x))
+        self.whole = self.are_whole(x) if len(x) else self.whole
         for slot, point in sorted(contents.points.exact.items()):
             self._mix().add(point, int(contents.rows[slot]), int(contents.expires[slot]))
             self.store.expires[slot], self.store.forgets = 0, True

@@ -5,7 +5,9 @@ import math
 from online_nn.compiled import helper, inlined, lanes
 from online_nn.compiled.lanes import Vector
 from online_nn.core.points import Floats, Ints
+from online_nn.neighbors.angles import compare_angles
 from online_nn.neighbors.exact import compare_largest, compare_sums
+from online_nn.neighbors.metric import KernelMetric
 from online_nn.neighbors.norms import CHEBYSHEV, EUCLIDEAN, MANHATTAN
 
 
@@ -44,10 +46,15 @@ def root(norm: int, key: float) -> float:
 
 
 @helper
-def compare(a: Floats, b: Floats, q: Floats, norm: int, weights: Floats, digits: Ints) -> int:
-    """The exact sign of ρ(a, q) - ρ(b, q). `digits` is `DIGITS` zeros, and is left so."""
-    if norm == EUCLIDEAN or norm == MANHATTAN:  # noqa: SIM109
-        return compare_sums(a, b, q, norm == EUCLIDEAN, weights, digits)
-    if norm == CHEBYSHEV:
-        return compare_largest(a, b, q, weights, digits)
+def compare(
+    a: Floats, b: Floats, q: Floats, rho: KernelMetric, angular: Floats | None, digits: Ints
+) -> int:
+    """The exact sign of ρ(a, q) - ρ(b, q). `digits` starts as `DIGITS` zeros."""
+    if angular is not None:
+        dim = len(angular)
+        return compare_angles(a[dim:], b[dim:], q[dim:], angular, digits)
+    if rho.norm == EUCLIDEAN or rho.norm == MANHATTAN:
+        return compare_sums(a, b, q, rho.norm == EUCLIDEAN, rho, digits)
+    if rho.norm == CHEBYSHEV:
+        return compare_largest(a, b, q, rho, digits)
     return 0

@@ -1,6 +1,5 @@
 """Searches in which deep and ordinary points meet."""
 
-import math
 from bisect import insort
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -28,13 +27,8 @@ class Mixed:
 
     def _reset(self) -> None:
         self._seen: dict[tuple[float, ...], list[int]] = {}  # The rows at each stand-in.
-        self._stand_ins = Tree(Store(self.metric.dim), self.metric, LAST, 0)
+        self._stand_ins = Tree(Store(self.metric.width), self.metric, LAST, 0)
         self._error = 0.0
-
-    def _rounding(self, point: Exact) -> float:
-        """A bound on the distance from a point to its nearest floats."""
-        ulps = sum(map(math.ulp, point.near)) * float(self.metric.factors.max())
-        return ulps / self.metric.unit + 1e-320 if point.deep else 0.0
 
     def add(self, point: Exact, row: int, expires: int) -> None:
         self.deep.add(point, row, expires)
@@ -43,12 +37,12 @@ class Mixed:
             self._reset()
         for at, new in self.deep.points.items() if stale else [(row, point)]:
             if new.near not in self._seen:
-                self._stand_ins.store.add_one(new.near, 0.0, NEVER)
-                self._error = max(self._error, self._rounding(new))
+                self._stand_ins.store.add_one(self.metric.stored_one(new.near), 0.0, NEVER)
+                self._error = max(self._error, self.metric.blur(new))
             self._seen.setdefault(new.near, []).append(at)
 
     def may_affect(self, queries: Floats, radius: Floats) -> Bools:
-        """Whether a deep row may lie within the radius of each ordinary query."""
+        """Whether a deep row may lie within the radius of each ordinary query, as it is stored."""
         tree = self._stand_ins
         tree.catch_up(tree.store.size)
         slots, _ = tree.search(queries, tree.store.size, 0, 1, False)
@@ -62,7 +56,7 @@ class Mixed:
 
         @cache
         def rank(row: int) -> tuple[Number, int]:
-            other = self.deep.points.get(row) or Exact(store.x[store.slot(row)].tolist())
+            other = self.deep.points.get(row) or Exact(self._floats(store, store.slot(row)))
             return metric.key(point, other), row
 
         rows = self._scattered(point, k, rank) or self.deep.nearest(point, k)
@@ -75,6 +69,9 @@ class Mixed:
             if seen == k and not point.deep:
                 break
         return rows
+
+    def _floats(self, store: Store, slot: int) -> tuple[float, ...]:
+        return tuple(store.x[slot, -self.metric.dim :].tolist())
 
     def _scattered(self, point: Exact, k: int, rank: Callable[[int], Number]) -> list[int] | None:
         """The k nearest deep rows, if their stand-ins tell them apart.
@@ -90,7 +87,7 @@ class Mixed:
         for slot, least in self._outward(point, tree, tree.store.size, k + 1, self._error):
             if len(rows) == k and least > rank(rows[-1])[0]:
                 break
-            crowd = self._seen[tuple(tree.store.x[slot].tolist())]
+            crowd = self._seen[self._floats(tree.store, slot)]
             if (effort := effort - len(crowd)) < 0:
                 return None
             for row in filter(live.__contains__, crowd):
@@ -103,10 +100,11 @@ class Mixed:
     ) -> Iterator[tuple[int, Number]]:
         """A tree's slots, nearest to the point's floats first, each with a bound from below on the
         key of anything within `error` of it or of a later one."""
-        metric, seen, error = self.metric, 0, error + self._rounding(point)
+        metric, seen, error = self.metric, 0, error + self.metric.blur(point)
+        row = metric.stored_one(point.near)
         while True:
-            slots = tree.nearest(point.near, now, ask, False)[seen:]
-            near = lengths(np.array([point.near]), tree.store.x, slots[None], metric)[0]
+            slots = tree.nearest(row, now, ask, False)[seen:]
+            near = lengths(np.array([row]), tree.store.x, slots[None], metric)[0]
             for slot, length in zip(slots.tolist(), near.tolist(), strict=True):
                 least = min(length, 1e308 / metric.unit) * _SHORT - error - 1e-318
                 yield slot, metric.key_of(mpq(least) * metric.unit) if least > 0 else 0

@@ -13,9 +13,10 @@ import numpy as np
 from online_nn.compiled import inlined, lanes
 from online_nn.compiled.lanes import WIDTH, Vector
 from online_nn.core.points import Array, Floats, Ints
-from online_nn.neighbors.exact import DIGITS
+from online_nn.neighbors.gaps import box_gaps, gaps
 from online_nn.neighbors.keys import fold_vector
-from online_nn.neighbors.ranking import KernelMetric
+from online_nn.neighbors.metric import KernelMetric
+from online_nn.neighbors.wide import DIGITS
 
 DEPTH = 40
 
@@ -69,7 +70,7 @@ def new_pages(count: int, dim: int) -> Pages:
     )
 
 
-def new_scratch(dim: int, k: int) -> Scratch:
+def new_scratch(width: int, k: int) -> Scratch:
     return Scratch(
         aligned((DEPTH + 1, WIDTH), np.float64),
         np.zeros((DEPTH, 2), np.int64),
@@ -77,7 +78,7 @@ def new_scratch(dim: int, k: int) -> Scratch:
         np.empty(k + 1, np.int32),
         np.empty(2 * k + WIDTH),
         np.empty((3, 2 * k + WIDTH + 1), np.int32),
-        np.empty((2, dim)),
+        np.empty((2, width)),
         np.zeros(DIGITS, np.int64),
     )
 
@@ -85,8 +86,8 @@ def new_scratch(dim: int, k: int) -> Scratch:
 @inlined
 def point_keys(box: Floats, page: int, q: Floats, rho: KernelMetric) -> Vector:
     keys = lanes.zeros(box)
-    for axis in range(len(q)):
-        gap = lanes.minus(lanes.load(box, page, axis), q[axis])
+    for axis in range(len(rho.weights)):
+        gap = gaps(lanes.load(box, page, axis), q[axis], rho.axes, axis, 1.0)
         keys = fold_vector(rho.norm, keys, lanes.times(gap, rho.weights[axis]))
     return keys
 
@@ -95,9 +96,9 @@ def point_keys(box: Floats, page: int, q: Floats, rho: KernelMetric) -> Vector:
 def box_keys(box: Floats, page: int, twin: int, q: Floats, rho: KernelMetric) -> Vector:
     """The keys of each box's point that is nearest to q."""
     keys = lanes.zeros(box)
-    for axis in range(len(q)):
-        inside = lanes.larger(lanes.load(box, page, axis), q[axis])
-        gap = lanes.minus(lanes.smaller(inside, lanes.load(box, twin, axis)), q[axis])
+    for axis in range(len(rho.weights)):
+        low, high = lanes.load(box, page, axis), lanes.load(box, twin, axis)
+        gap = box_gaps(low, high, q[axis], rho.axes, axis)
         keys = fold_vector(rho.norm, keys, lanes.times(gap, rho.weights[axis]))
     return keys
 

@@ -4,19 +4,21 @@ A float64 key decides wherever its rounding error allows; `keys.compare` decides
 true tie goes to the earlier slot.
 """
 
-from typing import NamedTuple
+import math
 
 from online_nn.compiled import inlined
 from online_nn.core.points import Floats, Ints
 from online_nn.neighbors.keys import compare
+from online_nn.neighbors.metric import KernelMetric
 
 
-class KernelMetric(NamedTuple):
-    """A metric as kernels take it. `whole`: all points are small integers, so keys are exact."""
-
-    norm: int
-    weights: Floats
-    whole: bool
+@inlined
+def _blur(key: float, angular: Floats | None) -> float:
+    """What else a key may be off by: underflow, or the rounding of three directions."""
+    if angular is None:
+        return 1e-300
+    chord = (len(angular) + 24) * 2.0**-52
+    return chord * (2 * math.sqrt(min(key, 5.0)) + chord)
 
 
 @inlined
@@ -24,9 +26,9 @@ def doubt(key: float, rho: KernelMetric) -> tuple[float, float]:
     """A key below the first is surely nearer than this one, and one above the second farther."""
     if rho.whole:
         return key, key
-    # Each of two keys is within (d + 4)·2^-53 of the truth, underflow aside.
-    slack = (len(rho.weights) + 8) * 2.0**-52
-    return (key if key < 1e308 else 1e308) * (1 - slack) - 1e-300, key * (1 + slack) + 1e-300
+    # Each of two keys is within (d + 4)·2^-53 of the truth, but for its blur.
+    slack, blur = (len(rho.weights) + 8) * 2.0**-52, _blur(key, rho.angular)
+    return (key if key < 1e308 else 1e308) * (1 - slack) - blur, key * (1 + slack) + blur
 
 
 @inlined
@@ -34,7 +36,7 @@ def precedes(
     a: Floats, slot: int, x: Floats, other: int, q: Floats, rho: KernelMetric, digits: Ints
 ) -> bool:
     """Whether the point `a` in `slot` beats row `other`, given that their keys cannot tell."""
-    sign = 0 if rho.whole else compare(a, x[other], q, rho.norm, rho.weights, digits)
+    sign = 0 if rho.whole else compare(a, x[other], q, rho, rho.angular, digits)
     return sign < 0 or (sign == 0 and slot < other)
 
 

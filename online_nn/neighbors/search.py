@@ -5,6 +5,9 @@ import numpy as np
 from online_nn.compiled import inlined, kernel, lanes
 from online_nn.compiled.lanes import WIDTH, integer
 from online_nn.core.points import Floats, Ints
+from online_nn.neighbors.gaps import kind_of
+from online_nn.neighbors.keys import compare
+from online_nn.neighbors.metric import CIRCLE, KernelMetric
 from online_nn.neighbors.pages import (
     CHILD,
     COUNT,
@@ -20,7 +23,7 @@ from online_nn.neighbors.pages import (
     box_keys,
     point_keys,
 )
-from online_nn.neighbors.ranking import KernelMetric, doubt, offer, precedes
+from online_nn.neighbors.ranking import doubt, offer, precedes
 
 
 @inlined
@@ -81,7 +84,9 @@ def search(
                 count = offer(key, slot, work.best_keys, best, count, k, x, q, rho, work.digits)
                 if count == k:
                     low, high = doubt(work.best_keys[k - 1], rho)
-                    sharp = rho.whole or (work.best_keys[k - 1] == 0 and _same(x[best[k - 1]], q))
+                    sharp = rho.whole or (
+                        work.best_keys[k - 1] == 0 and _coincide(x[best[k - 1]], q, rho, work)
+                    )
             pooled = 0
         if page < 0:
             return count, visits, leaf
@@ -103,13 +108,11 @@ def search(
             lane = lanes.first(nearest)
             trail[depth - 1, 1] = lanes.without(mask, lane)
             twin = meta[node, TWIN]
-            if count == k and work.keys[depth - 1, lane] >= low:
+            doubtful = count == k and work.keys[depth - 1, lane] >= low
+            if doubtful and _find_corner(pages, node, lane, rho, rho.angular, q, work.points[1]):
                 # No row of a box beats its nearest point standing in its earliest slot.
-                corner = work.points[1]
-                for axis in range(len(q)):
-                    corner[axis] = min(max(box[node, axis, lane], q[axis]), box[twin, axis, lane])
                 slot = tags[node, SLOT, lane]
-                if not precedes(corner, slot, x, best[k - 1], q, rho, work.digits):
+                if not precedes(work.points[1], slot, x, best[k - 1], q, rho, work.digits):
                     continue
             page = tags[twin, CHILD, lane]
         if page < 0 and meta[top, UP] >= 0:
@@ -137,10 +140,38 @@ def _sort_roughly(keys: Floats, size: int, order: Ints, starts: Ints) -> None:
 
 
 @inlined
-def _same(a: Floats, b: Floats) -> bool:
-    for axis in range(len(a)):  # noqa: SIM110
-        if a[axis] != b[axis]:
+def _find_corner(
+    pages: Pages,
+    node: int,
+    lane: int,
+    rho: KernelMetric,
+    angular: Floats | None,
+    q: Floats,
+    corner: Floats,
+) -> bool:
+    """Put a box's point that is nearest to q in `corner`, where that is plain to see."""
+    if angular is not None:
+        return False
+    twin = pages.meta[node, TWIN]
+    for axis in range(len(q)):
+        low, high = pages.box[node, axis, lane], pages.box[twin, axis, lane]
+        corner[axis] = min(max(low, q[axis]), high)
+        outside = not low <= q[axis] <= high
+        if (
+            kind_of(rho.axes, axis) == CIRCLE
+            and outside
+            and max(high - q[axis], q[axis] - low) >= 0.5
+        ):
             return False
+    return True
+
+
+@inlined
+def _coincide(a: Floats, q: Floats, rho: KernelMetric, work: Scratch) -> bool:
+    """Whether their distance is exactly 0."""
+    for axis in range(len(a)):
+        if a[axis] != q[axis]:
+            return compare(a, q, q, rho, rho.angular, work.digits) == 0
     return True
 
 
@@ -173,7 +204,8 @@ def search_block(
                 continue
             lanes.prefetch(out, i * k)
             for axis in range(len(q)):
-                q[axis] = pages.box[page, axis, lane] if len(leaves) else queries[i, axis]
+                at_hand = len(leaves) and axis < len(rho.weights)
+                q[axis] = pages.box[page, axis, lane] if at_hand else queries[i, axis]
             count, visits, _ = search(pages, x, rho, work, q, now + tick * i, k, page)
             total += visits
             for j in range(k):

@@ -46,8 +46,8 @@ class Store:
         """Keep the rows in these arrays, which are contiguous and of one length."""
         self.x, self.payload, self.expires = x, payload, expires
         self._put_x, self._room = row_writer(x), len(payload)
-        # One entry of a memoryview is set in half the time that an array takes.
-        self._payloads, self._expiries = cast(Floats, payload.data), cast(Ints, expires.data)
+        # One entry of a memoryview is read or set in half the time that an array takes.
+        self._payloads, self.expiries = cast(Floats, payload.data), cast(Ints, expires.data)
 
     @property
     def rounds(self) -> int:
@@ -78,9 +78,9 @@ class Store:
         self._put_x(slot, x)
         self._payloads[slot] = payload
         if expires == NEVER:
-            self._expiries[slot] = LAST
+            self.expiries[slot] = LAST
         else:
-            self._expiries[slot], self.forgets = min(max(expires - self.dropped, 0), LAST), True
+            self.expiries[slot], self.forgets = min(max(expires - self.dropped, 0), LAST), True
         self.size += 1
 
     def live(self, now: int) -> Ints:

@@ -18,7 +18,7 @@ from online_nn.neighbors.build import (
     new_site,
     pages_for,
 )
-from online_nn.neighbors.metric import Metric
+from online_nn.neighbors.metric import KernelMetric, Metric
 from online_nn.neighbors.pages import (
     CHILD,
     COUNT,
@@ -35,7 +35,6 @@ from online_nn.neighbors.pages import (
     new_pages,
     new_scratch,
 )
-from online_nn.neighbors.ranking import KernelMetric
 from online_nn.neighbors.search import search, search_block
 from online_nn.neighbors.store import LAST, Store
 
@@ -76,7 +75,7 @@ def _revise(pages: Pages, x: Floats, expires: Ints, slots: Ints, stack: Ints) ->
                         tags[page, EXPIRES, lane], depth = expires[slot], 0
                     continue
                 holds = tags[page, SLOT, lane] <= slot
-                for axis in range(x.shape[1]):
+                for axis in range(box.shape[1]):
                     holds &= box[page, axis, lane] <= x[slot, axis] <= box[twin, axis, lane]
                 if holds:
                     stack[depth, 0] = tags[twin, CHILD, lane]
@@ -91,7 +90,7 @@ class Tree:
         self.rebuild(now)
 
     def rebuild(self, now: int) -> None:
-        store, dim, weights = self.store, self.metric.dim, self.metric.factors
+        store, dim, rho = self.store, self.metric.dim, self.metric.for_lengths
         order = store.live(now)
         size = len(order)
         self._k, self._asks = 0, list[Callable[..., int]]()
@@ -103,7 +102,7 @@ class Tree:
         pages.head[[SIZE, SLAB]] = store.size, self.slab
         site = new_site(order, dim)
         site.todo[0] = 0, size, -1, 0
-        arguments = pages, store.x, store.expires, weights
+        arguments = pages, store.x, store.expires, rho
         jobs, free = aside(lambda: build(*arguments, site, 1, len(pages.free), large), size)
         left = pages.free[:free]
         if jobs:
@@ -112,10 +111,8 @@ class Tree:
         pages.free[: len(left)], pages.head[FREE] = left, len(left)
         room = len(pages.free) * WIDTH
         self.site = new_site(np.empty(room, np.int32), dim)
-        magnified = self.metric.magnified(store.x[: store.size])
-        self.kernel_metrics = [
-            KernelMetric(self.metric.kernel, magnified, whole) for whole in (False, True)
-        ]
+        rho = self.metric.for_ranking(store.x[: store.size], False)
+        self.kernel_metrics = [rho, rho._replace(whole=True)]
 
     def _build_children(self, order: Ints, todo: Ints, free: int) -> Ints:
         """Each thread builds a run of the root's children from its share of the free pages.
@@ -135,7 +132,7 @@ class Tree:
                 site.todo[0] = 0, len(slots), up, level
                 expires = store.expires.take(slots) if store.forgets else np.full_like(slots, LAST)
                 x = store.x.take(slots, axis=0)
-                top = build(pages, x, expires, self.metric.factors, site, 1, top, False)[1]
+                top = build(pages, x, expires, self.metric.for_lengths, site, 1, top, False)[1]
             return pages.free[bottom:top]
 
         shares = np.linspace(0, len(order), threads() + 1)[1:]
@@ -166,15 +163,16 @@ class Tree:
 
     def _bind(self, k: int) -> None:
         """Fix all but three arguments of `_ask`: checking their types costs more than a search."""
-        store, work = self.store, new_scratch(self.metric.dim, 2 * k)
+        store, work = self.store, new_scratch(self.metric.width, 2 * k)
         self._k, self._x, self._put, self._best = (
             2 * k,
             store.x,
             first_row_writer(work.points),
             work.best,
         )
+        variant = self.metric.axes is None, self.metric.for_lengths.angular is None
         self._asks = [
-            bound(_ask, (self.pages, store.x, store.expires, rho, self.site, work), 3)
+            bound(_ask, (self.pages, store.x, store.expires, rho, self.site, work), 3, variant)
             for rho in self.kernel_metrics
         ]
 
@@ -191,7 +189,7 @@ class Tree:
         fixed = queries, self.store.size - len(queries), now, tick, leaves
 
         def run(start: int, stop: int) -> int:
-            work = new_scratch(dim, k)
+            work = new_scratch(self.metric.width, k)
             return search_block(
                 pages, self.store.x, self.kernel_metrics[whole], work, *fixed, start, stop, out
             )

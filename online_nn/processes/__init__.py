@@ -3,7 +3,8 @@
 from online_nn.core.description import named
 from online_nn.processes.arbitrary import Adversary, Bursts, Points, WorstCase
 from online_nn.processes.base import Process
-from online_nn.processes.c1 import RandomWidth
+from online_nn.processes.c1 import BlanchardLine, RandomWidth
+from online_nn.processes.constructions import Aimer, Chooser
 from online_nn.processes.ergodically_dominated import (
     Blanchard,
     Budgeted,
@@ -11,7 +12,10 @@ from online_nn.processes.ergodically_dominated import (
     Rotation,
     Sticky,
 )
+from online_nn.processes.gaussian import Gaussian
 from online_nn.processes.iid import IID
+from online_nn.processes.planner import Planner
+from online_nn.processes.seeder import Seeder
 from online_nn.processes.setting import Domination
 from online_nn.processes.smoothed import RandomWalk, Smoothed
 from online_nn.processes.uniformly_dominated import UniformlyDominated
@@ -20,6 +24,9 @@ KINDS = named(
     {
         "iid": IID,
         "smoothed": Smoothed,
+        "planner": Planner,
+        "gaussian": Gaussian,
+        "seeder": Seeder,
         "random-walk": RandomWalk,
         "uniformly-dominated": UniformlyDominated,
         "budgeted": Budgeted,
@@ -28,6 +35,7 @@ KINDS = named(
         "blanchard": Blanchard,
         "noise-sorter": NoiseSorter,
         "random-width": RandomWidth,
+        "blanchard-line": BlanchardLine,
         "adversary": Adversary,
         "bursts": Bursts,
         "worst-case": WorstCase,
@@ -39,16 +47,22 @@ __all__ = [
     "IID",
     "KINDS",
     "Adversary",
+    "Aimer",
     "Blanchard",
+    "BlanchardLine",
     "Budgeted",
     "Bursts",
+    "Chooser",
     "Domination",
+    "Gaussian",
     "NoiseSorter",
+    "Planner",
     "Points",
     "Process",
     "RandomWalk",
     "RandomWidth",
     "Rotation",
+    "Seeder",
     "Smoothed",
     "Sticky",
     "UniformlyDominated",

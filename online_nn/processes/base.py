@@ -21,6 +21,7 @@ Move: TypeAlias = Point
 """A point, an array of points, a `Block` or a `Tape`."""
 AnyProcess: TypeAlias = Any
 """As a user gives it: a `Process`, any object with `draw`, or a function in its place."""
+_OF_THE_CONSTRUCTION = ("witness", "closed_forms", "lookback", "iid_given", "iid_but_for_repeats")
 
 
 class Process(Parameters):
@@ -29,6 +30,10 @@ class Process(Parameters):
     domination: ClassVar[Domination | None] = None
     lookback: ClassVar[int | None] = None
     """How many of the latest rows it reads from the past. None for any."""
+    iid_given: ClassVar[str | None] = None
+    """What it draws once, given which its points are i.i.d. with a bounded density."""
+    iid_but_for_repeats: ClassVar[bool] = False
+    """Whether its points are i.i.d. once the repeats are struck out."""
 
     if TYPE_CHECKING:  # A subclass gives each as a property or as a plain value.
 
@@ -50,7 +55,7 @@ class Process(Parameters):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if not is_shipped(cls):
-            drop_shipped_facts(cls, Process, ("witness", "closed_forms", "lookback"))
+            drop_shipped_facts(cls, Process, _OF_THE_CONSTRUCTION)
 
     def draw(self, past: Past, rng: Rng, limit: int) -> Move:
         """The next point, or a `Block` or `Tape` of at most `limit` rounds."""

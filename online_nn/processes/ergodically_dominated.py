@@ -68,6 +68,8 @@ class Rotation(_AtTheRateOfNu):
 class Sticky(_AtTheRateOfNu):
     """Repeats the last point with chance `stay`, and else draws afresh from ν. ε(δ) = δ."""
 
+    iid_but_for_repeats = True
+
     stay: Fraction = parameter(0.9, within("[0, 1)"), "The chance to repeat.")
 
     def closed_forms(self, setting: Setting, steps: int) -> Iterator[Prediction]:
@@ -111,18 +113,23 @@ class Blanchard(_AtTheRateOfNu):
             yield Prediction("late_rate", 1, "asymptotic", "Blanchard, 2022")
 
     def draw(self, past: Past, rng: Rng, limit: int) -> Block:
-        from gmpy2 import mpq
-
         cube(self, past, line=True)
-        if not past.state.get("waiting"):
-            k = past.state["k"] = past.state.get("k", 0) + 1
-            anchor = mpq(int.from_bytes(rng.bytes(k + 1)) >> 4 * k + 4, 16 ** (k + 1))
-            gap = mpq(rng.random()) - anchor
-            closing = [Exact((anchor + gap / 4 ** (k + i),), generic=True) for i in range(1, k + 1)]
-            past.state["waiting"] = [Exact((anchor,)), *closing]
-        waiting = past.state["waiting"]
-        past.state["waiting"] = waiting[limit:]
-        return Block.of(waiting[:limit])
+        return Block.of(anchored(past, rng, limit))
+
+
+def anchored(past: Past, rng: Rng, limit: int) -> list[Exact]:
+    """Blanchard's next points."""
+    from gmpy2 import mpq
+
+    if not past.state.get("waiting"):
+        k = past.state["k"] = past.state.get("k", 0) + 1
+        anchor = mpq(int.from_bytes(rng.bytes(k + 1)) >> 4 * k + 4, 16 ** (k + 1))
+        gap = mpq(rng.random()) - anchor
+        closing = [Exact((anchor + gap / 4 ** (k + i),), generic=True) for i in range(1, k + 1)]
+        past.state["waiting"] = [Exact((anchor,)), *closing]
+    waiting: list[Exact] = past.state["waiting"]
+    past.state["waiting"] = waiting[limit:]
+    return waiting[:limit]
 
 
 @parametrized

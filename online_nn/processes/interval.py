@@ -21,7 +21,7 @@ from online_nn.targets import Threshold
 
 def applies(past: Past) -> bool:
     space, target = past.space, past.target
-    line = type(space) is Cube and space.dim == 1 and not space.gap
+    line = type(space) is Cube and space.dim == 1 and not space.gap and space.normed
     rule = past.learner_facts.nearest_neighbor_rule
     return line and rule and type(target) is Threshold and not target.noisy
 
@@ -32,7 +32,7 @@ def draw(past: Past, rng: Rng, limit: int, chance: Callable[[float], float] | No
 
     assert isinstance(past.target, Threshold)
     c = mpq(past.target.c)
-    below, above = _bracket(past, c)
+    below, above = bracket_of(past, c)
     low, high = mpq(0) if below is None else below, mpq(1) if above is None else above
     # With no point on one side, the learner gives all of that side the other label.
     edge = (
@@ -49,22 +49,36 @@ def draw(past: Past, rng: Rng, limit: int, chance: Callable[[float], float] | No
     inside = 0.0 if not mass else chance(float(rounding().log(mass))) if chance else 1.0
     beside = (1 - inside) * float((before + after) / (1 - mass)) if inside < 1 and mass < 1 else 0
     total = inside + beside
-    wait = 0.0 if total >= 1 else math.log1p(-rng.random()) / math.log1p(-total) if total else limit
-    x = _outside(float(low), float(high), int(min(wait, limit)), rng)
-    if wait >= limit:
-        past.state["bracket"] = past.round + len(x), (below, above)
-        return Block(x)
+    x = outside(float(low), float(high), wait := waiting_time(total, limit, rng), rng)
+    if wait == limit:
+        return played(past, x, None, c, below, above)
     if rng.random() * total >= inside:
         start, stop = (
             (low, start) if mpq(rng.random()) * (before + after) < before else (stop, high)
         )
-    point = _between(start, stop, rng)
+    return played(past, x, between(start, stop, rng), c, below, above)
+
+
+def waiting_time(chance: float, limit: int, rng: Rng) -> int:
+    """The rounds before the next one that has an event of this chance; at most `limit`."""
+    if not 0 < chance < 1:
+        return 0 if chance else limit
+    return int(min(math.log1p(-rng.random()) / math.log1p(-chance), limit))
+
+
+def played(
+    past: Past, x: Floats, point: Exact | None, c: Number, below: Number, above: Number
+) -> Block:
+    """The block of points outside the bracket, and then of one inside, which narrows it."""
+    if point is None:
+        past.state["bracket"] = past.round + len(x), (below, above)
+        return Block(x)
     bracket = (point[0], above) if point[0] < c else (below, point[0])
     past.state["bracket"] = past.round + len(x) + 1, bracket
     return Block(np.vstack([x, point.near]), {len(x): point} if point.deep else {})
 
 
-def _bracket(past: Past, c: Number) -> tuple[Number, Number]:
+def bracket_of(past: Past, c: Number) -> tuple[Number, Number]:
     """As the last draw left it, and narrowed by any rounds that another process has played."""
     from gmpy2 import mpq
 
@@ -79,7 +93,7 @@ def _bracket(past: Past, c: Number) -> tuple[Number, Number]:
     return below, above
 
 
-def _outside(low: float, high: float, count: int, rng: Rng) -> Floats:
+def outside(low: float, high: float, count: int, rng: Rng) -> Floats:
     """Uniform points off [low, high]. One that rounding puts on it is drawn again."""
     x = np.empty((count, 1))
     again = np.ones((count, 1), bool)
@@ -90,7 +104,7 @@ def _outside(low: float, high: float, count: int, rng: Rng) -> Floats:
     return x
 
 
-def _between(start: Number, stop: Number, rng: Rng) -> Exact:
+def between(start: Number, stop: Number, rng: Rng) -> Exact:
     """A uniform point of the open interval, with no more digits than its width calls for."""
     from gmpy2 import mpq, mpz
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Protocol
 
 from online_nn.core.description import Table
@@ -28,6 +29,10 @@ class Past(Protocol):
     @property
     def round(self) -> int:
         """The row that is about to be played."""
+
+    @property
+    def steps(self) -> int:
+        """The last row that will be played. A process that reads it may plan for the end."""
 
     @property
     def dim(self) -> int: ...
@@ -64,6 +69,13 @@ class Past(Protocol):
 
     def wrong(self, x: Point) -> bool:
         """Whether the learner would now disagree with the target at x."""
+
+    def truth_many(self, X: Iterable[Point]) -> Array:
+        """`truth` for each row of an array, or each point of a list."""
+
+    def predict_many(self, X: Iterable[Point]) -> Array: ...
+
+    def wrong_many(self, X: Iterable[Point]) -> Bools: ...
 
     def log(self, **values: object) -> None:
         """Put values in `trace.log` for this draw: one for all its rows, or one for each."""

@@ -17,6 +17,8 @@ from online_nn.processes import bisection, interval
 from online_nn.processes.base import Move, Process, Rng
 from online_nn.processes.past import Past
 
+TAPE_ROUNDS = 8192
+
 
 class Patient(Process):
     """Finite patience, the same in law for every round."""
@@ -36,15 +38,19 @@ class Patient(Process):
             return interval.draw(past, rng, limit, self.chance)
         if past.round == 0:
             return past.space.draw(rng, 1)
-        patience = self.patience(rng, min(limit, 8192))
-        # The round that fills the tape is kept: dropping it would favor short ones.
-        patience = patience[: np.searchsorted(patience.cumsum(), min(64 * limit, 2**16)) + 1]
-        if not fits(24 * int(patience.sum()) * (past.space.coordinates or 1)):
-            raise InputError(
-                f"{patience.max():,} tries a round do not fit in memory. Use a less patient "
-                "process, or fewer dimensions."
-            )
-        return Tape(past.space.draw(rng, int(patience.sum())), patience)
+        return fresh_tape(past, rng, self.patience(rng, min(limit, TAPE_ROUNDS)), limit)
+
+
+def fresh_tape(past: Past, rng: Rng, patience: Ints, limit: int) -> Tape:
+    """Candidates from ν, for as many of these rounds as fill a tape."""
+    # The round that fills the tape is kept: dropping it would favor short ones.
+    patience = patience[: np.searchsorted(patience.cumsum(), min(64 * limit, 2**16)) + 1]
+    if not fits(24 * int(patience.sum()) * (past.space.coordinates or 1)):
+        raise InputError(
+            f"{patience.max():,} tries a round do not fit in memory. Use a less patient "
+            "process, or fewer dimensions."
+        )
+    return Tape(past.space.draw(rng, int(patience.sum())), patience)
 
 
 class Relentless(Process):

@@ -23,6 +23,7 @@ from online_nn.targets.base import Variety
 
 HALF = Fraction(1, 2)
 Rate = Callable[[float], float]
+_TINY = 1e-300
 
 
 class Domination(StrEnum):
@@ -44,6 +45,8 @@ class Declarations(Protocol):
     """The part of a `Process` that theory reads."""
 
     domination: ClassVar[Domination | None]
+    iid_given: ClassVar[str | None]
+    iid_but_for_repeats: ClassVar[bool]
 
     @property
     def steps(self) -> int | None: ...
@@ -52,6 +55,8 @@ class Declarations(Protocol):
     def from_nu(self) -> bool | None: ...
 
     def rate(self, delta: float, dim: int = 1) -> float | None: ...
+
+    def slack(self, steps: int) -> float | None: ...
 
     def may_leave(self, space: Space) -> bool: ...
 
@@ -93,6 +98,8 @@ class Setting:
         """Whether the process lies in this class, with respect to the space's ν."""
         if self.domination is None:
             return False
+        if self.process.iid_given and level is not Domination.IID:
+            return True  # What holds almost surely for each such draw holds almost surely.
         # Of the classes, C1 is the first whose definition does not mention ν.
         other_law = self.domination is Domination.IID and self.process.from_nu is False
         off_nu = self.strayed or other_law
@@ -106,6 +113,18 @@ class Setting:
     def iid(self) -> bool:
         """Whether the points are independent draws from one law, whichever it is."""
         return self.domination is Domination.IID or self.from_nu
+
+    @property
+    def iid_in_the_end(self) -> bool:
+        """Whether they are, at least given something that is drawn once."""
+        return self.iid or bool(self.process.iid_given)
+
+    @property
+    def sigma(self) -> float | None:
+        """For a smoothed process, from its rate."""
+        if not (self.within(Domination.SMOOTHED) and (rate := self.rate) and 0 < rate(_TINY) < 1):
+            return None
+        return float(f"{_TINY / rate(_TINY):.12g}")
 
     @property
     def from_nu(self) -> bool:
@@ -134,11 +153,11 @@ class Setting:
 
     @property
     def cube(self) -> bool:
-        return type(self.space) is Cube
+        return type(self.space) is Cube and self.space.normed
 
     @property
     def whole_cube(self) -> bool:
-        return type(self.space) is Cube and not self.space.gap
+        return isinstance(self.space, Cube) and self.cube and not self.space.gap
 
     @property
     def line(self) -> bool:
@@ -147,6 +166,11 @@ class Setting:
     @property
     def vectors(self) -> bool:
         return bool(self.space.coordinates)
+
+    @property
+    def distorted(self) -> bool:
+        """Whether the metric, as cosine and hamming do, has other neighborhoods than R^d."""
+        return isinstance(self.space, VectorSpace) and not self.space.keeps_neighborhoods
 
     @cached_property
     def ignored(self) -> set[int]:
@@ -157,7 +181,7 @@ class Setting:
     @property
     def blind(self) -> bool:
         """Whether the target may read such an axis. If not, the theorems hold on the others."""
-        return any(map(self.target.reads, self.ignored))
+        return self.distorted or any(map(self.target.reads, self.ignored))
 
     # The target.
 
@@ -242,6 +266,12 @@ class Setting:
     @property
     def fixed_k(self) -> int | None:
         return self.learner.k if self.knn and isinstance(self.learner.k, int) else None
+
+    @property
+    def few_voters(self) -> bool:
+        """Whether k is negligible beside the rounds for which a row is held."""
+        k, held = self.learner.k_order, self.learner.memory_order
+        return k is not None and held is not None and k < held
 
     @property
     def k_exponent(self) -> Fraction | None:

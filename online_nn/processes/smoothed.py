@@ -18,6 +18,18 @@ from online_nn.processes.setting import Domination
 MOST_TRIES = 10**6
 
 
+def smooth_rate(delta: float, sigma: Fraction) -> float:
+    return float(min(Fraction(delta) / sigma, Fraction(1)))
+
+
+def tries_for(sigma: Fraction, rng: Rng, count: int) -> Ints:
+    """For each of `count` rounds, a number of candidates whose mean is 1/σ."""
+    tries, extra = divmod(1 / sigma, 1)
+    if tries > MOST_TRIES:
+        raise InputError(f"sigma must be at least {1 / MOST_TRIES:g} here, as every try is drawn.")
+    return tries + (rng.random(count) < float(extra)) if extra else np.full(count, tries)
+
+
 @parametrized
 class Smoothed(Patient):
     """The adversary with 1/σ tries a round; on average, if that is not whole. ε(δ) = δ/σ."""
@@ -31,15 +43,10 @@ class Smoothed(Patient):
         return type(self) is Smoothed and self.sigma == 1
 
     def rate(self, delta: float, dim: int = 1) -> float:
-        return float(min(Fraction(delta) / self.sigma, Fraction(1)))
+        return smooth_rate(delta, self.sigma)
 
     def patience(self, rng: Rng, count: int) -> Ints:
-        tries, extra = divmod(1 / self.sigma, 1)
-        if tries > MOST_TRIES:
-            raise InputError(
-                f"sigma must be at least {1 / MOST_TRIES:g} here, as every try is drawn."
-            )
-        return tries + (rng.random(count) < float(extra)) if extra else np.full(count, tries)
+        return tries_for(self.sigma, rng, count)
 
     def chance(self, log_mass: float) -> float:
         if log_mass >= 0:
@@ -61,7 +68,7 @@ class RandomWalk(Process):
     step: Fraction = parameter(0.1, within("(0, 0.5]"), "The largest step.")
 
     def rate(self, delta: float, dim: int = 1) -> float:
-        return float(min(Fraction(delta) / (2 * self.step) ** dim, Fraction(1)))
+        return smooth_rate(delta, (2 * self.step) ** dim)
 
     def draw(self, past: Past, rng: Rng, limit: int) -> Floats:
         space, step = cube(self, past), float(self.step)

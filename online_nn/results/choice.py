@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from attrs import evolve, frozen
 
-from online_nn.core.description import Table
+from online_nn.core.description import Table, values_of
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import checked, many
 from online_nn.core.points import Floats
@@ -36,11 +36,13 @@ class Candidate:
     @property
     def name(self) -> str:
         window = self.learner.window
-        return f"k = {self.learner.k}" + (f", window {window:,}" if window else "")
+        size = f"{window:,}" if isinstance(window, int) else window
+        return f"k = {self.learner.k}" + (f", window {size}" if window else "")
 
     def to_table(self) -> Table:
         scores = {"first_half": self.first_half, "second_half": self.second_half}
-        return {"k": self.learner.k, "window": self.learner.window} | scores
+        values = values_of(self.learner)
+        return {"k": values["k"], "window": values.get("window")} | scores
 
 
 @frozen(eq=False, repr=False)

@@ -53,7 +53,7 @@ def expiries(trace: Trace) -> Ints | None:
         expiry = _of_capped(trace)
     elif not isinstance(learner, KNN):
         return None
-    elif learner.window:
+    elif isinstance(learner.window, int):
         expiry = rows + learner.window + 1
     elif learner.reservoir:
         seed = np.random.SeedSequence(trace.seed, spawn_key=(trace.trial, 2))

@@ -90,8 +90,8 @@ def dominant_feature(trace: Chunk, names: Sequence[str]) -> tuple[str, float] | 
     facts = facts_of(trace.learner)
     reach = np.minimum(rows, facts.capacity or rows) if facts.keeps == "latest" else rows
     with np.errstate(all="ignore"):
-        gaps = abs(x[rows] - x[rows - 1 - (back * reach).astype(int)]) * space.rho.factors
-        parts = space.rho.key_of(gaps / gaps.max(axis=1, keepdims=True))
+        gaps = space.rho.gaps(x[rows], x[rows - 1 - (back * reach).astype(int)]) * space.rho.factors
+        parts = (gaps / gaps.max(axis=1, keepdims=True)) ** space.rho.norm.degree
         shares = parts / parts.sum(axis=1, keepdims=True)
     if not len(shares := shares[np.isfinite(shares).all(axis=1)]):
         return None

@@ -105,6 +105,8 @@ class Summary(TypedDict, total=False):
     statistics: dict[str, Mean]
     by_k: dict[str, float]
     gave_up: float
+    regret: float
+    best_threshold: float
     memory: int
     bias_variance: Table
     notes: dict[str, str]

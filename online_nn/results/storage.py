@@ -37,6 +37,8 @@ from online_nn.results.shapes import Summary
 from online_nn.results.summary import summarize
 from online_nn.results.tally import Digest
 from online_nn.simulation.trace import Trace
+from online_nn.spaces import Space
+from online_nn.targets import Target
 
 SCENARIO = "scenario.toml"
 SUMMARY = "summary.json"
@@ -235,6 +237,9 @@ def load(folder: str | Path) -> Run:
         if summary["format"] > 1 and _seal(table) != summary["checksums"][SCENARIO]:
             raise ValueError(f"{SCENARIO} was changed after the run; undo that, and edit a copy")
         setting = {key: if_known(key, table.get(key)) for key in kinds.PARTS}
+        target, space = setting["target"], setting["space"]
+        if isinstance(target, Target) and isinstance(space, Space):
+            setting["target"] = target.within(space)
         paths = [trial_path(folder, trial) for trial in range(summary["trials"])]
         for path in (folder / SUMMARY, *paths):
             note_input(path.resolve(strict=True))

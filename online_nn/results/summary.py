@@ -10,12 +10,16 @@ from attrs import asdict
 
 from online_nn.catalog.files import shared
 from online_nn.catalog.scenario import Scenario
+from online_nn.core.description import Table
+from online_nn.core.facts import Prediction, Verdict
+from online_nn.processes.setting import Setting
 from online_nn.results.shapes import Fit, Interval, Mean, Predicted, Summary
 from online_nn.results.tally import Digest
 from online_nn.simulation.parts import resolve
 from online_nn.theory.growth import growth, interval, tail_start
 from online_nn.theory.predictions import predictions
-from online_nn.theory.verdict import verdict, withdrawn
+from online_nn.theory.rates import boundary_dimension
+from online_nn.theory.verdict import verdict, verdict_on, withdrawn
 
 Measured = dict[str, tuple[float | None, Interval]]
 _AT_THE_TOP = (
@@ -25,6 +29,8 @@ _AT_THE_TOP = (
     "excess_risk",
     "late_excess_risk",
     "gave_up",
+    "regret",
+    "best_threshold",
 )
 
 
@@ -90,13 +96,38 @@ def _averages(measured: Measured) -> Summary:
     return found
 
 
+def _known(scenario: Scenario, whole: Sequence[Digest]) -> tuple[Verdict, list[Prediction]]:
+    if scenario.process is None or scenario.target is None:
+        return verdict(None, None), []
+    setting = _setting(scenario, any(digest.strayed for digest in whole))
+    found = verdict_on(setting)
+    if any("gave_up" in digest.means for digest in whole):
+        return withdrawn(found), []
+    return found, predictions(setting, found, whole[0].steps)
+
+
+def _setting(scenario: Scenario, strayed: bool) -> Setting:
+    parts = resolve(scenario.process, scenario.target, scenario.learner, scenario.space)
+    return parts.setting(strayed)
+
+
+def theory_of(scenario: Scenario, digest: Digest) -> Table:
+    """What a sweep keeps beside a trial's curve."""
+    found, known = _known(scenario, [digest])
+    wanted = "exponent" if digest.curve[0] == "mistakes" else "excess_exponent"
+    setting = None if scenario.data else _setting(scenario, digest.strayed)
+    return {
+        "verdict": found.status,
+        "theorem": found.theorem,
+        "sigma": setting and setting.sigma,
+        "boundary_dimension": setting and boundary_dimension(setting),
+        "predicted_exponent": next((one.value for one in known if one.quantity == wanted), None),
+    }
+
+
 def _theory(scenario: Scenario, whole: Sequence[Digest], measured: Measured) -> Summary:
     """The verdict, the measured growth, and each closed form beside its measurement."""
-    parts = scenario.process, scenario.target, scenario.learner, scenario.space
-    outside, first = any(digest.strayed for digest in whole), whole[0]
-    found = verdict(*parts, strayed=outside)
-    if gave_up := "gave_up" in measured:
-        found = withdrawn(found)
+    (found, forms), first = _known(scenario, whole), whole[0]
     result = Summary(
         verdict=found.status,
         theorem=found.theorem,
@@ -109,15 +140,15 @@ def _theory(scenario: Scenario, whole: Sequence[Digest], measured: Measured) -> 
         totals = np.array([digest.mistakes for digest in whole])
         fit = growth(first.rounds, totals, verdict=found, noisy=first.excess is not None)
         result["growth"] = cast(Fit, asdict(fit))
+        measured["exponent"] = fit.exponent, fit.interval
         measured["per_log"] = fit.per_log, fit.per_log_interval
     if first.excess is not None:
         totals = np.array([digest.excess for digest in whole])
         fit = growth(first.rounds, totals, counts=False, verdict=found)
         result["excess_growth"] = cast(Fit, asdict(fit))
         measured["excess_exponent"] = fit.exponent, fit.interval
-    if scenario.process is not None and scenario.target is not None and not gave_up:
-        for known in predictions(resolve(*parts).setting(outside), found, first.steps):
-            value, ends = measured.get(known.quantity, (None, None))
-            beside = asdict(known) | {"measured": value, "interval": ends}
-            result["predicted"].append(cast(Predicted, beside))
+    for known in forms:
+        value, ends = measured.get(known.quantity, (None, None))
+        beside = asdict(known) | {"measured": value, "interval": ends}
+        result["predicted"].append(cast(Predicted, beside))
     return result

@@ -8,7 +8,9 @@ import numpy as np
 from attrs import frozen
 
 from online_nn.core.points import Floats, Ints
+from online_nn.learners.base import facts_of
 from online_nn.results.baselines import Baselines, Classes
+from online_nn.results.regret import Regret
 from online_nn.results.shapes import Cell, Summary
 from online_nn.results.statistics import EXCESS_RISK, RATE, SQUARED_ERROR, statistics_of
 from online_nn.simulation.chunk import Chunk
@@ -36,6 +38,8 @@ class Digest:
     excess: Floats | None
     """Under noise, the running total of the excess risk."""
     strayed: bool
+    curve: tuple[str, Floats]
+    """The name and the running total of the excess risk, or else of the loss."""
 
     @classmethod
     def of(cls, trace: Chunk, details: bool = True) -> Digest:
@@ -54,6 +58,7 @@ class Tally:
         self._losses: dict[str, float] = defaultdict(float)
         self._gave_up: float | None = None
         self._partial = self._strayed = False
+        self._regret: Regret | None = None
         self._details = Details() if details else None
 
     def add(self, chunk: Chunk) -> None:
@@ -63,6 +68,10 @@ class Tally:
             self._losses[f"k={k}"] += float(chunk.loss_of(prediction).sum())
         if "gave_up" in chunk.log:
             self._gave_up = (self._gave_up or 0) + float(np.nansum(chunk.log["gave_up"]))
+        if not chunk.start and facts_of(chunk.learner).rule == "hedge":
+            self._regret = Regret(chunk)
+        if self._regret:
+            self._regret.add(chunk)
         self._partial, self._strayed = chunk.partial, self._strayed or chunk.strayed
         if self._details:
             self._details.add(chunk)
@@ -78,6 +87,9 @@ class Tally:
                 means[name] = float(stretches.sum() / max(steps, 1))
             means[f"late_{name}"] = float(stretches[rounds > half].sum() / max(steps - half, 1))
         means |= {name: loss / max(steps, 1) for name, loss in self._losses.items()}
+        means |= self._regret.figures() if self._regret else {}
+        # What a consistent learner keeps from growing in proportion to the rounds.
+        total = next(s.name for s in (EXCESS_RISK, SQUARED_ERROR, RATE) if s.name in sums)
         return Digest(
             rounds,
             sums[RATE.name].cumsum(),
@@ -87,6 +99,7 @@ class Tally:
             None if SQUARED_ERROR.name in sums else mistakes.highest_rate(tail_start(steps)),
             sums[EXCESS_RISK.name].cumsum() if EXCESS_RISK.name in sums else None,
             self._strayed,
+            ("mistakes" if total == RATE.name else total, sums[total].cumsum()),
         )
 
 

@@ -34,6 +34,7 @@ _BASELINES = {
 }
 
 
+_SIGNED = {"regret", "exponent", "excess_exponent"}
 _MOST_CLASSES = 10
 _FOUR_DIGITS = "{:.4g}".format
 
@@ -95,6 +96,10 @@ def _losses(s: Summary) -> Iterator[tuple[str, str]]:
 
 
 def _details(s: Summary) -> Iterator[tuple[str, str]]:
+    if "regret" in s:
+        doubt = _between(s["intervals"]["regret"], _amount, -math.inf)
+        best = f"the best threshold in hindsight made {_amount(s['best_threshold'])} mistakes"
+        yield "Regret", f"{_amount(s['regret'])}{doubt}: {best}"
     if "gave_up" in s:
         rounds = counted(s["gave_up"], "round")
         yield "Gave up", f"in {rounds} no mistake was found, and the point came from ν"
@@ -171,6 +176,8 @@ def _prediction(known: Predicted) -> str:
         "per_log": (_amount, "{} mistakes per unit of ln N"),
         "late_rate": (percent, "a late rate of {}"),
         "late_squared_error": ("{:.4g}".format, "a late squared error of {}"),
+        "regret": (_amount, "a regret of {}"),
+        "exponent": (_amount, "a growth exponent of {}"),
         "excess_exponent": (lambda a: f"N^{a:.2f}", "a total excess of order {}"),
     }
     other = _FOUR_DIGITS, "a mean of {} for " + known["quantity"].replace("{", "").replace("}", "")
@@ -180,7 +187,7 @@ def _prediction(known: Predicted) -> str:
     )
     if known["measured"] is None:
         return claim
-    least = 0 if known["quantity"] in forms.keys() - {"excess_exponent"} else -math.inf
+    least = 0 if known["quantity"] in forms.keys() - _SIGNED else -math.inf
     ends = _between(known["interval"], show, least, 1 if show is percent else math.inf)
     return f"{claim}; measured {show(known['measured'])}{ends}"
 

@@ -27,7 +27,7 @@ from online_nn.simulation.replayed import Replayed, Rows
 from online_nn.simulation.roster import Roster
 from online_nn.simulation.sheet import LEARNER, Extent, Heading, Sheet
 from online_nn.simulation.statistic import Statistic
-from online_nn.spaces import Cube
+from online_nn.spaces import Space, VectorSpace
 
 WARMUP = 100
 MOST_STEPS = 10**15
@@ -99,7 +99,12 @@ def replayed_game(
 
 
 def recorded_game(
-    parts: Iterator[Rows], rows: int, learner: AnyLearner, space: Cube, timing: Timing, trial: Trial
+    parts: Iterator[Rows],
+    rows: int,
+    learner: AnyLearner,
+    space: Space,
+    timing: Timing,
+    trial: Trial,
 ) -> Game[Replayed]:
     """With the scale, if one is asked for, fitted to the first rows."""
     ahead: list[Rows] = []
@@ -108,7 +113,7 @@ def recorded_game(
             part := next(parts, None)
         ):
             ahead.append(part)
-    if ahead:
+    if ahead and isinstance(space, VectorSpace):
         prefix = np.concatenate([points.x[: timing.warmup] for points, _ in ahead])
         space = space.replace(weights=_standardized(prefix[: timing.warmup], space.weights))
     heading = Heading(space, learner, first=timing.first, delay=timing.lag)

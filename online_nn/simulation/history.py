@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
+
+import numpy as np
 
 from online_nn.core.description import Table
 from online_nn.core.errors import InputError
-from online_nn.core.points import Array, Bools, Label, Point, detached
+from online_nn.core.points import Array, Block, Bools, Floats, Label, Point, detached
 from online_nn.learners.base import facts_of
 from online_nn.simulation.loop import Source
 from online_nn.simulation.parts import Parts
 from online_nn.simulation.referee import Referee
+
+_FEW = 24  # Fewer points than this are quicker one at a time.
 
 
 class History:
@@ -25,6 +30,10 @@ class History:
     @property
     def round(self) -> int:
         return self._sheet.played
+
+    @property
+    def steps(self) -> int:
+        return self._sheet.rows - 1
 
     @property
     def dim(self) -> int:
@@ -79,6 +88,28 @@ class History:
     def wrong(self, x: Point) -> bool:
         point = self.space.point(x)
         return self.code_at(point) != self._sheet.codes.encode(self.target.label(point))
+
+    def truth_many(self, X: Iterable[Point]) -> Array:
+        return self.target.labels(self.space.gathered(X))
+
+    def predict_many(self, X: Iterable[Point]) -> Array:
+        codes = self.codes_at(self.space.gathered(X))
+        return self._sheet.codes.decode_all(codes) if self.round else np.full(len(codes), None)
+
+    def wrong_many(self, X: Iterable[Point]) -> Bools:
+        block = self.space.gathered(X)
+        wrong: Bools = self.codes_at(block) != self._sheet.codes.encode_all(
+            self.target.labels(block)
+        )
+        return wrong
+
+    def codes_at(self, block: Block) -> Floats:
+        self._catch_up()
+        shortcuts = self._referee.player.shortcuts
+        many = len(block) >= _FEW and not block.exact
+        if many and self.round and shortcuts and shortcuts.takes_tapes:
+            return shortcuts.predict_block(block.x)
+        return np.array([self.code_at(block.point(row)) for row in range(len(block))], float)
 
     def log(self, **values: object) -> None:
         self.logged.update(values)

@@ -35,4 +35,4 @@ def resolve(
     target = as_target(target)
     learner = KNN(task=target.task) if learner is None else learner
     space = Cube(default_dim(process, target)) if space is None else space
-    return Parts(process, target, learner, target.space_for(space))
+    return Parts(process, target.within(space), learner, target.space_for(space))

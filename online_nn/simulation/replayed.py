@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from online_nn.core.points import Array, Block
 from online_nn.simulation.referee import Referee
+from online_nn.spaces import VectorSpace
 
 Rows = tuple[Block, Array]
 """Points, and their labels."""
@@ -31,6 +32,8 @@ class Replayed:
         sheet = self._sheet
         if sheet.played == sheet.rows or (rows := next(self._parts, None)) is None:
             return False
+        if isinstance(space := sheet.heading.space, VectorSpace):
+            space.check(rows[0].x, sheet.played)
         sheet.add_block(rows[0])
         sheet.add_labels(codes := sheet.codes.encode_all(rows[1]), codes)
         return True

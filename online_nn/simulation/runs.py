@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+from attrs import evolve
+
+from online_nn.core.errors import InputError
 from online_nn.core.points import Number
 from online_nn.learners import KNN
 from online_nn.learners.base import AnyLearner, facts_of
@@ -66,6 +70,7 @@ def replay(
     y: Tabular = None,
     learner: AnyLearner = None,
     *,
+    space: Space | None = None,
     metric: str = "euclidean",
     weights: Sequence[Number] | None = None,
     scale: str = "none",
@@ -79,7 +84,8 @@ def replay(
 ) -> Trace:
     """Predict each row's label from the rows before it. X and y are arrays, lists or frames.
 
-    A `Stream` takes the place of both, and knows which rows were skipped.
+    With a `space`, X lists its points, which may be any objects. A `Stream` takes the place
+    of both X and y, and knows which rows were skipped.
 
     `weights` multiply the features. `scale="standard"` divides them by their standard deviations
     in the first `warmup` rows, which are then not scored. `delay` withholds each label for that
@@ -92,16 +98,40 @@ def replay(
 
     learner = KNN() if learner is None else learner
     numeric = facts_of(learner).task == "regression"
-    stream = X if isinstance(X, Stream) and y is None else as_stream(X, y, numeric_label=numeric)
     timing = Timing(scale, warmup, delay, horizon)
+    if space is not None:
+        _check_space(space, metric != "euclidean" or weights is not None, timing)
+    if space is not None and not space.coordinates:
+        points = space.gathered(X)
+        stream = as_stream(np.zeros(len(points)), y, numeric_label=numeric)
+        stream = evolve(stream, points=points.x)
+    else:
+        given = isinstance(X, Stream) and y is None
+        stream = X if given else as_stream(X, y, numeric_label=numeric)
+        if hasattr(X, "columns") and hasattr(weights, "iloc"):
+            weights = _in_order(weights, stream.features)
+        space = space or Cube(len(stream.features), metric, weights)
+        if space.coordinates != len(stream.features):
+            raise InputError(
+                f"X has {len(stream.features)} features, but the space has {space.coordinates} "
+                "coordinates. Set its `dim`."
+            )
     pairs = stream.ahead(timing.horizon)
-    if hasattr(X, "columns") and hasattr(weights, "iloc"):
-        weights = _in_order(weights, stream.features)
-    space = Cube(len(stream.features), metric, weights)
     timing.check(len(pairs.labels), len(stream.labels))
     parts = iter([(pairs.block, pairs.labels)])
     wanted = Trial(seed, trial, statistics, watching(progress))
     return trace_of(recorded_game(parts, len(pairs.labels), learner, space, timing, wanted))
+
+
+def _check_space(space: object, has_metric: bool, timing: Timing) -> None:
+    if not isinstance(space, Space):
+        raise InputError(
+            f"A space is an instance of a subclass of online_nn.Space, not {space!r:.60}."
+        )
+    if has_metric:
+        raise InputError("A space has its own distance, so leave out `metric` and `weights`.")
+    if timing.scale != "none" and not space.coordinates:
+        raise InputError("Scaling needs coordinates, and this space has none.")
 
 
 def _in_order(series: Tabular, names: Sequence[str]) -> Tabular:

@@ -19,6 +19,10 @@ class Cube(VectorSpace):
         0, within("[0, 1)"), "The width of a strip about x₁ = 1/2 that is left out."
     )
 
+    @property
+    def dimension(self) -> int:
+        return self.dim
+
     def sample(self, rng: np.random.Generator, count: int) -> Floats:
         return self.place(rng.random((count, self.dim)))
 

@@ -18,6 +18,10 @@ class Sphere(VectorSpace):
 
     dim: int = parameter(3, whole(2, 100_000), "The number of coordinates.")
 
+    @property
+    def dimension(self) -> int:
+        return self.dim - 1
+
     def sample(self, rng: np.random.Generator, count: int) -> Floats:
         x = rng.standard_normal((count, self.dim))
         x /= 2 * np.linalg.norm(x, axis=1, keepdims=True)

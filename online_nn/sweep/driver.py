@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from attrs import frozen
 
@@ -21,28 +21,23 @@ from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import checked, whole
 from online_nn.core.writing import protecting_inputs
+from online_nn.results.sweeps import Sweep
 from online_nn.sweep.grid import Grid
-from online_nn.sweep.job import Failure, Job, Outcome, Task
+from online_nn.sweep.job import CURVE, Failure, Job, Outcome, Task
 from online_nn.sweep.ledger import AGAIN, LEDGER, Ledger, opened
 from online_nn.sweep.manifest import Manifest
 from online_nn.sweep.table import preload, publish, tabulate
 from online_nn.sweep.worker import Died, Workers
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _BATCH, _LIVES, _SPOT_CHECKS = 512, 3, 3
 Row = tuple[str, int, Table]
 """A cell's values, a trial and its figures."""
 
 
-@frozen
-class Results:
-    """`table` has a row for each cell and trial. A cell that failed has none."""
+@frozen(slots=False, eq=False)
+class Results(Sweep):
+    """A cell that failed has no rows."""
 
-    table: pl.DataFrame
-    keys: list[str]
-    """The swept ones."""
     cells: int
     resumed: int
     """How many trials the folder already held."""
@@ -104,7 +99,7 @@ def run_sweep(
     overwrite: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Results:
-    """Run each cell's trials, or resume them, and write results.parquet and a plot in `out`.
+    """Run each cell's trials, or resume them, and write their tables and a plot in `out`.
 
     `scenario` is a shipped name, a path, a table or a `Scenario`. `grid` adds to its [sweep], and
     `overrides` are as --set. `scheduler` is Dask's: an address, a cluster or a client. `progress`
@@ -138,13 +133,15 @@ def run_sweep(
             if waiting:
                 failed = _drive(pool(), plan, waiting, file)
             stack.close()
-            table = tabulate(plan, ledger, (c for c in range(plan.cells) if c not in failed))
-            if len(table):
-                publish(table, plan, folder, manifest)
+            swept = tabulate(plan, ledger, (c for c in range(plan.cells) if c not in failed))
+            if len(swept.table):
+                publish(swept, folder, manifest)
             if not failed:
                 ledger.drop_replaced()
     failures = {plan.title(cell): failed[cell] for cell in sorted(failed)}
-    results = Results(table, list(plan.axes), plan.cells, resumed, failures)
+    results = Results(
+        swept.name, swept.keys, swept.table, swept.curves, plan.cells, resumed, failures
+    )
     if failures:
         raise SweepError(results)
     return results
@@ -183,11 +180,11 @@ def _played_otherwise(ledger: Ledger, grid: Grid, pool: Pool) -> str | None:
     return odd and f"trial {odd[1]} of {odd[0]} now plays out differently"
 
 
-def _agree(one: Table, other: Table) -> bool:
+def _agree(now: Table, stored: Table) -> bool:
     """But for rounding, as sums may be taken in another order."""
-    if one.keys() != other.keys():
+    if now.keys() - {CURVE} != stored.keys():
         return False
-    return all(one[name] == other[name] or _close(one[name], other[name]) for name in one)
+    return all(now[name] == value or _close(now[name], value) for name, value in stored.items())
 
 
 def _close(a: object, b: object) -> bool:

@@ -22,6 +22,8 @@ from online_nn.sweep.grid import Grid
 
 Task = tuple[int, int]
 """A cell and a trial."""
+CURVE = " curve"
+"""The key of a trial's curve among its figures. No statistic can have this name."""
 _SECONDS = 0.25
 
 
@@ -56,6 +58,8 @@ class Job:
     digests: dict[str, str] = Factory(dict)
     """Of the data files, by the same names."""
     _last: tuple[int, Scenario] | None = None
+    _theory: dict[tuple[bool, bool], Table] = Factory(dict)
+    """Of the last cell, by whether a trial strayed and whether it gave up."""
 
     @classmethod
     def of(cls, grid: Grid) -> Job:
@@ -73,7 +77,7 @@ class Job:
         due = perf_counter() + _SECONDS
         for cell, trial in tasks:
             try:
-                yield _figures(self._scenario(cell), trial)
+                yield self._figures(self._scenario(cell), trial)
             except (Exception, SystemExit) as error:
                 yield Failure.of(error)
                 return
@@ -90,16 +94,20 @@ class Job:
             for path in filter(None, (data.file, data.labels)):
                 if digest_of(path) != expected.get(path):
                     raise InputError(f"{path} changed during the sweep.")
-        self._last = cell, scenario
+        self._last, self._theory = (cell, scenario), {}
         return scenario
 
+    def _figures(self, scenario: Scenario, trial: int) -> Table:
+        from online_nn.results.summary import theory_of
+        from online_nn.results.tally import Tally
 
-def _figures(scenario: Scenario, trial: int) -> Table:
-    from online_nn.results.tally import Tally
-
-    tally = Tally(details=False)
-    tally.add(scenario.game(trial, whole=False).play(tally.add))
-    digest = tally.digest()
-    steps, mistakes = digest.steps, int(digest.mistakes[-1])
-    counts = {"seed": scenario.seed, "steps": steps, "mistakes": mistakes}
-    return counts | {"mistake_rate": mistakes / max(steps, 1)} | digest.means
+        tally = Tally(details=False)
+        tally.add(scenario.game(trial, whole=False).play(tally.add))
+        digest = tally.digest()
+        if (case := (digest.strayed, "gave_up" in digest.means)) not in self._theory:
+            self._theory[case] = theory_of(scenario, digest)
+        (quantity, totals), steps, mistakes = digest.curve, digest.steps, int(digest.mistakes[-1])
+        kept = totals.astype(int) if quantity == "mistakes" else totals
+        curve = {"quantity": quantity, "totals": kept.tolist()} | self._theory[case]
+        counts = {"seed": scenario.seed, "steps": steps, "mistakes": mistakes}
+        return counts | {"mistake_rate": mistakes / max(steps, 1)} | digest.means | {CURVE: curve}

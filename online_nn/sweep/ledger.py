@@ -12,11 +12,12 @@ from pathlib import Path
 from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.writing import check_not_input, whole_file
+from online_nn.results.sweeps import CURVES, FORMAT, RESULTS
 from online_nn.sweep.grid import without_folders
 from online_nn.sweep.manifest import Manifest
 
-FORMAT = 2
-LEDGER, RESULTS, PLOT, REPLACED = "progress.sqlite", "results.parquet", "sweep.png", "replaced"
+LEDGER, PLOT, REPLACED = "progress.sqlite", "sweep.png", "replaced"
+_PUBLISHED = (RESULTS, CURVES, PLOT)
 AGAIN = "Choose another folder, or pass --overwrite to discard those results."
 _TABLES = {
     "sweep": "manifest TEXT",
@@ -63,12 +64,12 @@ class Ledger:
         if (self._folder / RESULTS).is_file():
             with whole_file(self._folder / REPLACED / LEDGER) as draft:
                 draft.write_bytes(self._database.serialize() if self.format else b"")
-            for path in filter(Path.is_file, (self._folder / RESULTS, self._folder / PLOT)):
+            for path in filter(Path.is_file, map(self._folder.joinpath, _PUBLISHED)):
                 path.replace(self._folder / REPLACED / path.name)
 
     def drop_replaced(self) -> None:
         if (self._folder / REPLACED / LEDGER).is_file():
-            for name in (RESULTS, PLOT, LEDGER):
+            for name in (*_PUBLISHED, LEDGER):
                 check_not_input(path := self._folder / REPLACED / name)
                 path.unlink(missing_ok=True)
             with suppress(OSError):  # It holds other files.
@@ -79,7 +80,7 @@ class Ledger:
         if (manifest, self.format) == (self.manifest, FORMAT):
             return
         # First, so that no table ever stands beside the ledger of another sweep.
-        for name in (RESULTS, PLOT):
+        for name in _PUBLISHED:
             (self._folder / name).unlink(missing_ok=True)
         execute = self._database.execute
         with self._database:
@@ -118,7 +119,7 @@ def opened(folder: Path, overwrite: bool) -> Iterator[Ledger]:
     """The folder's ledger, locked until the block ends or the process does."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; a sweep is saved as a folder.")
-    for name in (RESULTS, PLOT):
+    for name in _PUBLISHED:
         check_not_input(folder / name)
         if (folder / name).exists() and not (overwrite or (folder / LEDGER).exists()):
             raise InputError(f"{folder} holds a {name}, but no sweep to resume. {AGAIN}")

@@ -2,10 +2,19 @@
 
 from online_nn.core.description import named
 from online_nn.targets.base import Boundary, Target, Variety
+from online_nn.targets.fractal import Fractal
 from online_nn.targets.functions import AnyTarget, Conditional, Function, as_target
 from online_nn.targets.geometric import Ball, Halfspace, Separated, Threshold, Tsybakov, Wave
 from online_nn.targets.regression import Holder, Linear
-from online_nn.targets.sets import Branch, Constant, FatCantor, Rational, Stripes
+from online_nn.targets.sets import (
+    Branch,
+    Constant,
+    FatCantor,
+    Rational,
+    RationalLine,
+    Stripes,
+    ZeroTurn,
+)
 
 KINDS = named(
     {
@@ -13,13 +22,16 @@ KINDS = named(
         "halfspace": Halfspace,
         "ball": Ball,
         "wave": Wave,
+        "fractal": Fractal,
         "separated": Separated,
         "constant": Constant,
         "rational": Rational,
+        "rational-line": RationalLine,
         "fat-cantor": FatCantor,
         "stripes": Stripes,
         "tsybakov": Tsybakov,
         "branch": Branch,
+        "zero-turn": ZeroTurn,
         "linear": Linear,
         "holder": Holder,
     }
@@ -34,11 +46,13 @@ __all__ = [
     "Conditional",
     "Constant",
     "FatCantor",
+    "Fractal",
     "Function",
     "Halfspace",
     "Holder",
     "Linear",
     "Rational",
+    "RationalLine",
     "Separated",
     "Stripes",
     "Target",
@@ -46,5 +60,6 @@ __all__ = [
     "Tsybakov",
     "Variety",
     "Wave",
+    "ZeroTurn",
     "as_target",
 ]

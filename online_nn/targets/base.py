@@ -60,7 +60,9 @@ class Target(Parameters):
         ):
             if changed in vars(cls) and shortcut not in vars(cls):
                 setattr(cls, shortcut, getattr(Target, shortcut))
-        drop_shipped_facts(cls, Target, ("reads", "variety", "smoothness"))
+        drop_shipped_facts(
+            cls, Target, ("reads", "variety", "smoothness", "within", "boundary_dimension")
+        )
 
     def label(self, x: Point) -> Label:
         """The label of one point, before noise."""
@@ -78,6 +80,14 @@ class Target(Parameters):
     def space_for(self, space: Space) -> Space:
         """The part of the space where the target is defined. A wrong space is refused."""
         return space
+
+    def within(self, space: Space) -> Target:
+        """The target as it is in this space."""
+        return self
+
+    def boundary_dimension(self, dim: int) -> float | None:
+        """The b for which of order r^-b balls of radius r cover its boundary, if that is known."""
+        return None
 
     def crossing(self, dim: int) -> Crossing | None:
         """A boundary point b and a v such that b + t·v, for 0 < |t| ≤ 1, is labeled by t's sign."""
@@ -155,6 +165,11 @@ def coordinates(
 def first_axis_only(target: Target, axis: int) -> bool:
     """A `reads`."""
     return axis == 0
+
+
+def a_surface(target: Target, dim: int) -> float:
+    """A `boundary_dimension`."""
+    return dim - 1
 
 
 def two_on_a_cube(target: Target, space: Space) -> Variety | None:

@@ -26,6 +26,9 @@ class _Size:
     def __mul__(self, other: Number) -> _Size:
         return _Size(self.bound * abs(other.bound if isinstance(other, _Size) else other))
 
+    def __abs__(self) -> _Size:
+        return self
+
     __radd__ = __sub__ = __rsub__ = __add__
     __rmul__ = __mul__
 
@@ -38,10 +41,12 @@ def _converted(values: Number, kind: Callable[[Number], Number]) -> Number:
 class Formula(Target):
     """η(x) = 1 where `level` ≥ 0.
 
-    `level` uses +, - and * alone, and no float literal, so it runs on floats, arrays and rationals.
+    `level` uses +, -, * and abs, and no float literal, so it runs on floats, arrays and rationals.
     """
 
     boundary = Boundary.NEGLIGIBLE
+    polynomial = True
+    """Whether it does without abs."""
 
     def constants(self, dim: int) -> tuple[Number, ...]:
         """The exact numbers, or tuples of them, that `level` takes after x."""

@@ -8,14 +8,17 @@ from fractions import Fraction
 
 import numpy as np
 
+from online_nn.core.description import named
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import many, number, parameter, parametrized, within
 from online_nn.core.points import Array, Block, Floats, Number
-from online_nn.spaces import Cube, Space, Sphere
+from online_nn.spaces import Cube, Space, Sphere, Torus
 from online_nn.targets.base import (
     Boundary,
     Crossing,
+    Target,
     Variety,
+    a_surface,
     coordinates,
     first_axis_only,
     two_on_a_cube,
@@ -65,6 +68,7 @@ class Threshold(Formula):
         return np.abs(self.levels(x))
 
     reads = first_axis_only
+    boundary_dimension = a_surface
 
     def variety(self, space: Space) -> Variety | None:
         return _variety([-self.c, 1 - self.c]) if type(space) in (Cube, Sphere) else None
@@ -107,6 +111,8 @@ class Halfspace(Formula):
         steepness = math.hypot(*self.constants(x.shape[1])[0])
         return np.abs(self.levels(x)) / steepness if steepness > _TINY else None
 
+    boundary_dimension = a_surface
+
     def reads(self, axis: int) -> bool:
         return not self.normal or self.normal[axis] != 0
 
@@ -125,7 +131,7 @@ class Halfspace(Formula):
 
 @parametrized
 class Ball(Formula):
-    """η(x) = 1 in a closed Euclidean ball."""
+    """η(x) = 1 in a closed Euclidean ball. On the torus, it wraps round the edges."""
 
     center: tuple[Fraction, ...] | None = parameter(None, many(number), "By default the cube's.")
     radius: Fraction = parameter(0.3, within("(0, 1e100]"), "The radius.")
@@ -136,6 +142,14 @@ class Ball(Formula):
 
     def space_for(self, space: Space) -> Space:
         return coordinates(self, space, exactly=(self.center and self.dim) or None)
+
+    def within(self, space: Space) -> Target:
+        wraps = isinstance(space, Torus)
+        if wraps == isinstance(self, _WrappedBall):
+            return self
+        return (_WrappedBall if wraps else Ball)(self.center, self.radius, noise=self.noise)
+
+    boundary_dimension = a_surface
 
     def constants(self, dim: int) -> tuple[Number, ...]:
         return self.center or (HALF,) * dim, self.radius**2
@@ -179,6 +193,33 @@ class Ball(Formula):
 
 
 @parametrized
+class _WrappedBall(Ball):
+    polynomial = False
+
+    def constants(self, dim: int) -> tuple[Number, ...]:
+        return tuple(c % 1 for c in self.center or (HALF,) * dim), self.radius**2, HALF
+
+    def level(self, x: Number, *constants: Number) -> Number:
+        center, level, half = constants
+        for i in range(len(center)):
+            gap = half - abs(half - abs(x[i] - center[i]))
+            level = level - gap * gap
+        return level
+
+    def crossing(self, dim: int) -> None:
+        return None
+
+    def clearance(self, x: Floats) -> Floats | None:
+        return Ball.clearance(self, x)
+
+    within = Ball.within
+    boundary_dimension = a_surface
+
+
+named({"ball": _WrappedBall})
+
+
+@parametrized
 class Wave(Formula):
     """η(x) = 1 where x₂ ≥ 1/2 + 2·x₁(1 - x₁)(1 - 2x₁)."""
 
@@ -199,11 +240,15 @@ class Wave(Formula):
         return _along(1, (HALF,) * dim)
 
     def clearance(self, x: Floats) -> Floats:
-        return np.abs(self.levels(x)) / 5  # The slope is under 4 within 0.14 of the cube.
+        # Within 0.14 of the cube, the curve's slope is under 4, and its second derivative under 16.
+        level, t = np.abs(self.levels(x)), x[:, 0]
+        slope = np.minimum(np.abs(2 - 12 * t * (1 - t)) + 16 * level, 4)
+        return np.asarray(np.minimum(level / np.hypot(1, slope), 0.14))
 
     def reads(self, axis: int) -> bool:
         return axis < 2
 
+    boundary_dimension = a_surface
     variety = two_on_a_cube
 
 
@@ -216,7 +261,7 @@ class Separated(Formula):
     gap: Fraction = parameter(0.1, within("(0, 1)"), "The width of the strip.")
 
     def space_for(self, space: Space) -> Space:
-        if not isinstance(space, Cube):
+        if not isinstance(space, Cube) or isinstance(space, Torus):
             raise InputError("The target Separated cuts its strip out of a cube.")
         return space.replace(gap=self.gap)
 

@@ -10,12 +10,13 @@ from online_nn.core.errors import InputError
 from online_nn.core.parameters import parameter, parametrized, whole, within
 from online_nn.core.points import Array, Block, Exact, Floats, Number, Point
 from online_nn.spaces import Space, Ultrametric
-from online_nn.spaces.ultrametric import BITS
+from online_nn.spaces.ultrametric import BITS, turns_of
 from online_nn.targets.base import (
     Boundary,
     Crossing,
     Target,
     Variety,
+    a_surface,
     coordinates,
     first_axis_only,
     two_on_a_cube,
@@ -56,6 +57,29 @@ class Rational(Target):
     def labels(self, block: Block) -> Array:
         labels = np.zeros(len(block), np.int8)
         labels[[row for row, point in block.exact.items() if not point.generic]] = 1
+        return labels
+
+
+@parametrized
+class RationalLine(Target):
+    """η(x) = 1 where x is rational and x₂ = 1/2. Its boundary is that line, which is negligible."""
+
+    boundary = Boundary.NEGLIGIBLE
+    boundary_dimension = a_surface
+
+    @property
+    def dim(self) -> int:
+        return 2
+
+    def space_for(self, space: Space) -> Space:
+        return coordinates(self, space, least=2)
+
+    def label(self, x: Point) -> int:
+        return int(type(x) is Exact and not x.generic and 2 * x[1] == 1)
+
+    def labels(self, block: Block) -> Array:
+        labels = np.zeros(len(block), np.int8)
+        labels[[row for row, point in block.exact.items() if self.label(point)]] = 1
         return labels
 
 
@@ -121,6 +145,7 @@ class Stripes(_ByFirstCoordinate):
 
     reads = first_axis_only
     variety = two_on_a_cube
+    boundary_dimension = a_surface
 
     @property
     def classes(self) -> tuple[int, ...]:  # type: ignore[override]
@@ -141,6 +166,13 @@ class Stripes(_ByFirstCoordinate):
         return self.classify(x[:, 0], float)[1]  # type: ignore[no-any-return]
 
 
+def _the_tree(target: Target, space: Space) -> Space:
+    if not isinstance(space, Ultrametric):
+        name = type(target).__name__
+        raise InputError(f'The target {name} lives on the tree: set space.kind = "ultrametric".')
+    return space
+
+
 @parametrized
 class Branch(Target):
     """On the tree: η(x) = 1 for the paths right of the one that has a share c of ν on its left."""
@@ -150,12 +182,32 @@ class Branch(Target):
     c: Fraction = parameter("1/3", within("[0, 1]"), "The measure of class 0.")
 
     def space_for(self, space: Space) -> Space:
-        if not isinstance(space, Ultrametric):
-            raise InputError('The target Branch lives on the tree: set space.kind = "ultrametric".')
-        return space
+        return _the_tree(self, space)
 
     def label(self, x: Point) -> int:
         return int(x * self.c.denominator >= self.c.numerator << BITS)
 
     def variety(self, space: Space) -> Variety | None:
         return Variety.TWO if 0 < self.c < 1 else None
+
+
+@parametrized
+class ZeroTurn(Target):
+    """On the tree: η(x) = 1 if the path takes turn 0 at some level from the third on.
+
+    The other paths have measure 0.77, and each is a limit of paths with label 1.
+    """
+
+    boundary = Boundary.POSITIVE
+
+    def space_for(self, space: Space) -> Space:
+        return _the_tree(self, space)
+
+    def label(self, x: Point) -> int:
+        return int(self.labels(Block(np.array([x], object)))[0])
+
+    def labels(self, block: Block) -> Array:
+        return np.asarray((turns_of(block.x)[:, 2:] == 0).any(axis=1), np.int8)
+
+    def variety(self, space: Space) -> Variety:
+        return Variety.TWO

@@ -229,7 +229,7 @@ def _audit_process(
 
     def game_until(n: int) -> Game[Played]:
         """Each frozen past is a trial of its own."""
-        return played_game(parts, n, Trial(scenario.seed, PILOTS + trials + n))
+        return played_game(parts, max(n, steps), Trial(scenario.seed, PILOTS + trials + n))
 
     heading, declared = game_until(max([steps, *asked])).referee.sheet.heading, parts.setting()
     claim, each_round = str(rate) if isinstance(rate, Claim) else "the given rate", True
@@ -283,7 +283,7 @@ def _allowing(rate: Rate | None, slack: float) -> Rate | None:
 
 
 def _quick_steps(scenario: Scenario) -> int:
-    """Exact points are slow. Deep ones cost more with every round, and so does brute force."""
+    """Exact points are slow, deep ones ever more so, and so are sets in a space of objects."""
     searched = scenario.space is None or isinstance(scenario.space, VectorSpace)
     most = 40_000 // max(getattr(scenario.space, "dim", 1), 4) if searched else 128
     steps = min(scenario.rounds, max(most, 128))
@@ -303,8 +303,7 @@ def _suspicious(wrong: Floats, closeness: Floats) -> list[int]:
 
 def _right(source: Played, block: Block) -> Floats:
     """0 where the learner would now be wrong, and else 1."""
-    truth = enumerate(source.labeller.truth(block))
-    return np.array([source.past.code_at(block.point(i)) == code for i, code in truth], float)
+    return np.array(source.past.codes_at(block) == source.labeller.truth(block), float)
 
 
 def _given_past(

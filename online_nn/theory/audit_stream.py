@@ -21,7 +21,7 @@ from online_nn.core.text import aligned
 from online_nn.data import as_stream
 from online_nn.data.arrays import Tabular
 from online_nn.simulation.runs import replay
-from online_nn.spaces import Cube
+from online_nn.spaces import Cube, Torus
 from online_nn.theory.margins import distances
 
 DELTAS = (0.01, 0.03, 0.1, 0.3)
@@ -149,7 +149,8 @@ def audit_stream(
     )
     rows = min(all_rows, steps + 1 if steps else min(quick, (scenario.steps or quick) + 1))
     stream = stream.take(np.arange(rows))
-    timing |= {"metric": space.metric, "weights": space.weights, "seed": scenario.seed}
+    space = space.replace(dim=dim)
+    timing |= {"space": space, "seed": scenario.seed}
 
     def scores(order: Ints) -> list[float]:
         trace = replay(stream.take(order), None, scenario.learner, **timing)
@@ -195,10 +196,10 @@ class _Crowding:
     """
 
     def __init__(self, x: Floats, space: Cube, standard: bool, rng: np.random.Generator) -> None:
-        if standard:
+        if standard and not isinstance(space, Torus):
             x = x / abs(x).max(axis=0).clip(1e-290)
             x = x / np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)
-        space, rows = Cube(x.shape[1], space.metric, space.weights), len(x)
+        rows = len(x)
         self.centers = rng.permutation(rows)[: min(CENTERS, max(2**23 // rows, 8))]
         self.gaps = distances(space, Block(x[self.centers]), Block(x))
         self.ranked = np.sort(self.gaps, axis=1)[:, 1:]

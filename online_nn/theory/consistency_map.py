@@ -96,7 +96,8 @@ def cases() -> list[Case]:
         processes.UniformlyDominated: {"alpha": 0.25}
     }  # As in its scenario.
     kinds = [k(**given.get(k, {})) for k in processes.KINDS.values() if k is not processes.Points]
-    return [Case(*pair) for pair in product(reversed(kinds), _TARGETS)]
+    on_its_line = Case(processes.BlanchardLine(), targets.RationalLine())
+    return [*(Case(*pair) for pair in product(reversed(kinds), _TARGETS)), on_its_line]
 
 
 def measure_map(

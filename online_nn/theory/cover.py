@@ -45,7 +45,7 @@ class _Points:
         if not isinstance(space, VectorSpace):
             rows = np.flatnonzero(among)
             return rows[[space.distance(center, x) < radius for x in block.x[rows]]]
-        near, power = np.array(center, float) * self.scale, space.rho.norm.p
+        near, power = np.array(center, float) * self.scale, space.rho.p
         reach = radius / self.unit
         doubt = (1 + abs(near).max() + reach) * 8 * ULP * space.dim
         rows = np.array(self.tree.query_ball_point(near, reach + doubt, p=power), np.intp)

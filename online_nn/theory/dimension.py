@@ -55,6 +55,7 @@ def intrinsic_dimension(
         index = Index(rho)
         slots = index.sweep(x, np.zeros(len(x)), None, k)
         radii = index.lengths(x[half:], slots[half:])
+    radii = np.sqrt(radii) if space.metric == "cosine" else radii  # It is a squared length.
     logs = np.log(radii[(radii[:, 0] > 0) & (radii[:, -1] < np.inf)])
     if (spread := float((logs[:, -1:] - logs).sum())) <= 1e-9:
         return None

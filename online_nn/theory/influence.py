@@ -32,7 +32,7 @@ _SCALES = 1000
 
 def _ball_measures(space: Cube | Sphere) -> Floats:
     """For each j, at least the measure of any ball whose radius is 2^-j of the diameter."""
-    w, dim, power = weights(space), space.dim, space.rho.norm.p
+    w, dim, power = weights(space), space.dim, space.rho.p
     radius = np.linalg.norm(w, power) * 2.0 ** -np.arange(_SCALES)
     with np.errstate(all="ignore"):
         if isinstance(space, Sphere):
@@ -58,7 +58,7 @@ def influence_bound(process: AnyProcess, space: Space, rounds: Number) -> Floats
     ):
         raise InputError("The bound on influence needs a declared rate, on a cube or a sphere.")
     assert isinstance(space, Cube | Sphere)
-    packing = (4.0 if space.rho.norm.p == np.inf or space.dim == 1 else 5.0) ** min(space.dim, 99)
+    packing = (4.0 if space.rho.p == np.inf or space.dim == 1 else 5.0) ** min(space.dim, 99)
     rounds = np.asarray(rounds, float)
     bound, most = np.ones(rounds.shape), rounds.max(initial=0)
     for j, measure in enumerate((_ball_measures(space) * (1 + 1e-9)).clip(1e-300, 1).tolist()):

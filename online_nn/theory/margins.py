@@ -66,8 +66,10 @@ def distances(space: Space, a: Block, b: Block) -> Floats:
     """From each row of a to each of b, in floats."""
     if not isinstance(space, VectorSpace):
         return np.array([[space.distance(s, t) for t in b.x] for s in a.x], float)
+    if not space.normed:
+        return np.array([space.rho.lengths(b.x, point[None]) for point in a.x])
     scale, unit = scale_for(space, a.x, b.x)
-    return cdist(a.x * scale, b.x * scale, "minkowski", p=space.rho.norm.p) * unit
+    return cdist(a.x * scale, b.x * scale, "minkowski", p=space.rho.p) * unit
 
 
 # Margins.
@@ -120,7 +122,10 @@ def margins(target: AnyTarget, space: Space, points: Block | Sequence[Point]) ->
         return np.full(len(block), np.inf if kind is targets.Constant else 0.0)
     if kind is targets.Branch:
         return _on_tree(target, space, block)
-    found = _in_coordinates(target, space, block) if isinstance(space, VectorSpace) else None
+    found = None
+    if isinstance(space, VectorSpace):
+        space.rho.check_flat("Margins")
+        found = _in_coordinates(target, space, block)
     if found is not None:
         # A float below 1e-300 has too few digits to be rounded down in proportion.
         return np.where(found > 1e-300, found * (1 - 1e-12), 0)
@@ -175,12 +180,13 @@ def observed_margins(trace: Trace) -> Floats:
     space, x, result = trace.space, trace.points, np.full(len(trace), np.inf)
     for code in classes if len(classes := np.unique(codes)) > 1 else ():
         own = codes == code
-        if isinstance(space, VectorSpace):
+        if isinstance(space, VectorSpace) and space.normed:
             scale, unit = scale_for(space, x)
             others = KDTree(np.unique(x[~own], axis=0) * scale)
-            result[own] = others.query(x[own] * scale, p=space.rho.norm.p)[0] * unit
+            result[own] = others.query(x[own] * scale, p=space.rho.p)[0] * unit
         else:
-            result[own] = [min(space.distance(a, b) for b in x[~own]) for a in x[own]]
+            rest = Block(x[~own])
+            result[own] = [distances(space, Block(a), rest).min() for a in x[own][:, None]]
     return result
 
 

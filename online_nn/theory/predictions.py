@@ -12,15 +12,17 @@ from online_nn.catalog.kinds import KINDS
 from online_nn.core.errors import unknown
 from online_nn.core.facts import Prediction, Verdict
 from online_nn.learners import ThresholdERM
+from online_nn.learners.hedge import regret_bound
 from online_nn.neighbors.norms import Euclidean
-from online_nn.processes.setting import HALF, Setting
+from online_nn.processes.setting import HALF, Domination, Setting
 from online_nn.processes.threshold_laws import HALF_A_LOG, SHRINKAGE, at_the_middle, threshold_rate
 from online_nn.spaces import Cube
 from online_nn.theory.pac import mistake_bound
+from online_nn.theory.rates import ceiling, exponent
 
 SURFACE = {2: 2 / math.pi, 3: 0.41547}
 """By dimension d: i.i.d. mistakes tend to this times the boundary's area times N^(1 - 1/d)."""
-_QUANTITIES = ("mistakes", "late_rate", "per_log", "excess_exponent")
+_QUANTITIES = ("mistakes", "late_rate", "per_log", "exponent", "excess_exponent", "regret")
 FAT_CANTOR = 3.616
 """Mistakes on the fat Cantor set, over √N."""
 
@@ -49,9 +51,19 @@ def predictions(s: Setting, found: Verdict, steps: int) -> list[Prediction]:
     known = [*_QUANTITIES, *means, *(f"late_{name}" for name in means)]
     if odd := [form.quantity for form in own if form.quantity not in known]:
         raise unknown("quantity in closed_forms", odd[0], known)
+    own += _regret(s, steps)
     if s.noisy:
         return [*own, *_limits(s), *_rates(s, found)]
-    return [*own, *_threshold(s, steps), *_fat_cantor(s, steps), *_surfaces(s, steps)]
+    closed = [*own, *_threshold(s, steps), *_fat_cantor(s, steps), *_surfaces(s, steps)]
+    return [*closed, *ceiling(s, steps), *exponent(s)]
+
+
+def _regret(s: Setting, steps: int) -> Iterator[Prediction]:
+    cells, cube = s.learner.thresholds, isinstance(s.space, Cube) and not s.space.gap
+    if cells and cube and s.within(Domination.UNIFORM) and (rate := s.rate):
+        bound = regret_bound(cells, steps, rate(1 / cells))
+        if bound < steps:
+            yield Prediction("regret", bound, "mean at most", "√(2N·ln K), and the fullest cell")
 
 
 def _threshold(s: Setting, steps: int) -> Iterator[Prediction]:
@@ -67,7 +79,7 @@ def _threshold(s: Setting, steps: int) -> Iterator[Prediction]:
         yield at_the_middle(steps) if s.threshold == HALF else HALF_A_LOG
     elif keeps == "mistakes":
         yield Prediction("per_log", 1 / SHRINKAGE, "asymptotic", f"ln N/{SHRINKAGE}")
-    elif keeps and s.threshold == HALF and rows <= steps // 2:
+    elif keeps and s.threshold == HALF and 0 < rows <= steps // 2:
         formula = f"1/(2(m+1)) + 2^-(m+1) for m = {rows:,} rows"
         yield Prediction("late_rate", threshold_rate(rows), "on average", formula)
 
@@ -106,7 +118,7 @@ def _limits(s: Setting) -> Iterator[Prediction]:
     # At an atom the same rows vote forever, so that a fixed k has a random limit.
     if (k and getattr(s.process, "atoms", 0)) or not (k or s.k_exponent is not None):
         return
-    kind: Literal["asymptotic", "if i.i.d."] = "asymptotic" if s.iid else "if i.i.d."
+    kind: Literal["asymptotic", "if i.i.d."] = "asymptotic" if s.iid_in_the_end else "if i.i.d."
     if s.target.smoothness() is not None and s.stays_inside:
         value, formula = (1 + 1 / k, "noise²·(1 + 1/k)") if k else (1, "the Bayes risk, noise²")
         yield Prediction("late_squared_error", noise * noise * value, kind, formula)
@@ -127,6 +139,8 @@ def _rates(s: Setting, found: Verdict) -> Iterator[Prediction]:
     """A vote's squared error is of order 1/k + (k/n)^(2γ/d), for a target of Hölder exponent γ."""
     target, smooth, power = s.target, s.target.smoothness(), Fraction(1)
     if not (found.status == "consistent" and s.k_exponent and s.from_nu and s.whole_cube):
+        return
+    if not s.full_memory:
         return
     if type(target) is targets.Tsybakov and not s.pure_noise:
         smooth, power = min(1 / target.beta, Fraction(1)), (target.beta + 1) / 2

@@ -56,7 +56,13 @@ def _declared(s: Setting) -> str:
     return f"the process is {s.domination}" + (" from a law other than ν" if other_law else "")
 
 
+def _given(s: Setting) -> str:
+    return f" given {s.process.iid_given}" if s.process.iid_given else ""
+
+
 def _hence(s: Setting, level: Domination) -> str:
+    if s.process.iid_given:
+        return f"i.i.d.{_given(s)}, and then {level}"
     return str(level) if s.domination is level else f"{s.domination}, hence {level}"
 
 
@@ -71,8 +77,11 @@ UNIFORM = Hypothesis(
     stronger_than=(ERGODIC,),
 )
 IID = Hypothesis(
-    lambda s: s.iid, lambda s: f"i.i.d. points ({_declared(s)})", stronger_than=(UNIFORM, ERGODIC)
+    lambda s: s.iid_in_the_end,
+    lambda s: f"i.i.d. points ({_declared(s)})",
+    stronger_than=(UNIFORM, ERGODIC),
 )
+REPEATS = Hypothesis(lambda s: s.process.iid_but_for_repeats, "i.i.d. points with repeats")
 CONFINED = Hypothesis(
     lambda s: s.space.totally_bounded and s.stays_inside,
     "points that stay in a totally bounded space",
@@ -88,11 +97,13 @@ SEPARABLE = Hypothesis(
 
 
 def _unweighted(s: Setting) -> str:
+    if s.distorted:
+        return "a norm as the metric (under cosine and hamming, other points are close)"
     return f"a metric that tells points apart (coordinate {min(s.ignored) + 1} has weight 0)"
 
 
 SEES_THE_TARGET = Hypothesis(lambda s: not s.blind, _unweighted)
-SEES_ALL = Hypothesis(lambda s: not s.ignored, _unweighted)
+SEES_ALL = Hypothesis(lambda s: not (s.ignored or s.distorted), _unweighted)
 
 # The target.
 
@@ -120,6 +131,11 @@ BOUNDED = Hypothesis(
     lambda s: not s.regression or (s.target.smoothness() is not None and s.stays_inside),
     "a regression function that is known to be bounded",
 )
+NO_NOISE = Hypothesis(lambda s: not s.noisy, "noiseless labels")
+CONTINUOUS = Hypothesis(
+    lambda s: s.regression and s.target.smoothness() is not None and s.space.normed,
+    "a regression function that is known to be uniformly continuous",
+)
 ONE_LABEL = Hypothesis(lambda s: s.one_label and not s.noisy, "one label")
 PURE_NOISE = Hypothesis(lambda s: s.pure_noise, "pure noise")
 
@@ -133,7 +149,18 @@ def _is_knn(s: Setting) -> bool:
 NEAREST = Hypothesis(_is_knn, "the nearest neighbor rule as the learner")
 VOTES = Hypothesis(_is_knn, "k-NN with a growing k", stronger_than=(NEAREST,))
 CAPPED = Hypothesis(lambda s: s.capped, "the capped rule")
+CAP_OF_2 = Hypothesis(lambda s: s.learner.cap == 2, lambda s: f"a cap of 2 (it is {s.learner.cap})")
 REPEATS_LABELS = Hypothesis(lambda s: s.knn or s.capped, "a learner that says what it has seen")
+
+
+def _few_voters(s: Setting) -> str:
+    if s.learner.memory_order is None:
+        return f"a memory that is known to grow (the learner keeps {s.learner.memory})"
+    held = "n" if s.learner.keeps != "latest" else "the window"
+    return f"a k that is known to grow slower than {held} (k is {s.learner.k})"
+
+
+FEW_VOTERS = Hypothesis(lambda s: s.few_voters or not _is_knn(s), _few_voters)
 K_IS_1 = Hypothesis(
     lambda s: s.learner.k == 1 or not _is_knn(s), lambda s: f"k = 1 (k is {s.learner.k})"
 )
@@ -142,6 +169,17 @@ K_GROWS = Hypothesis(
     lambda s: f"a schedule with k → ∞ and k/n → 0 (k is {s.learner.k})",
 )
 UNIFORM_VOTES = Hypothesis(lambda s: s.learner.uniform_votes, "uniform votes")
+FULL_MEMORY = Hypothesis(
+    lambda s: s.learner.keeps == "all",
+    lambda s: f"full memory (the learner keeps {s.learner.memory})",
+    stronger_than=(FEW_VOTERS,),
+)
+UNBIASED = Hypothesis(
+    lambda s: s.learner.keeps != "mistakes", "a memory that does not go by the labels"
+)
+SETTLES = Hypothesis(
+    lambda s: bool(s.fixed_k) and s.learner.keeps in ("all", "mistakes"), "a fixed k, and no window"
+)
 
 _PLAIN_KNN = (
     SEES_THE_TARGET,
@@ -150,13 +188,19 @@ _PLAIN_KNN = (
         lambda s: s.learner.task == s.target.task or not _is_knn(s),
         lambda s: f"a learner for {s.target.task}",
     ),
-    Hypothesis(
-        lambda s: s.learner.keeps == "all",
-        lambda s: f"full memory (the learner keeps {s.learner.memory})",
-    ),
     Hypothesis(lambda s: s.learner.equal_costs, "equal costs for all mistakes"),
 )
-_ONE_NN = (*_PLAIN_KNN, NEAREST, NOISELESS, K_IS_1)
+_BY_COVERS = (*_PLAIN_KNN, FEW_VOTERS, NEAREST, NOISELESS)
+"""Once a mutually labeling set holds k rows, k-NN is right all over it."""
+_ONE_NN = (*_PLAIN_KNN, FULL_MEMORY, NEAREST, NOISELESS, K_IS_1)
+
+
+def _by_covers(s: Setting) -> str:
+    if s.nearest_neighbor_rule:
+        return ""
+    each = "k mistakes" if s.fixed_k != 1 else "one mistake"
+    again = " in each stretch as long as the window" if s.learner.keeps == "latest" else ""
+    return f" A mutually labeling set costs at most {each}{again}."
 
 
 def _for_classes(s: Setting) -> bool:
@@ -178,23 +222,34 @@ THEOREMS = (
     ),
     Theorem(
         citations.CAPPED,
-        (CAPPED, SEES_ALL, OFF_THE_EDGE, NOISELESS, IN_C1, SEPARABLE),
+        (CAPPED, CAP_OF_2, SEES_ALL, OFF_THE_EDGE, NOISELESS, IN_C1, SEPARABLE),
         "The capped rule learns every target under all of C1.",
         suggested=lambda s: s.capped,
     ),
     Theorem(
         citations.SEPARATED,
-        (*_ONE_NN, SEPARATED, CONFINED),
-        "The classes are a positive distance apart in a totally bounded space, so 1-NN makes "
-        "finitely many mistakes on any sequence in it.",
+        (*_BY_COVERS, SETTLES, SEPARATED, CONFINED),
+        lambda s: (
+            "The classes are a positive distance apart in a totally bounded space, so "
+            f"{s.fixed_k}-NN makes finitely many mistakes on any sequence in it.{_by_covers(s)}"
+        ),
+        suggested=lambda s: False,
+    ),
+    Theorem(
+        citations.SEPARATED_IN_TURN,
+        (*_BY_COVERS, SEPARATED, CONFINED),
+        lambda s: (
+            "The classes are a positive distance apart in a totally bounded space, so the mistake "
+            f"rate vanishes on any sequence in it.{_by_covers(s)}"
+        ),
         suggested=lambda s: _for_classes(s) and NEGLIGIBLE.holds(s),
     ),
     Theorem(
         citations.NEGLIGIBLE,
-        (*_ONE_NN, ERGODIC, NEGLIGIBLE),
+        (*_BY_COVERS, ERGODIC, NEGLIGIBLE),
         lambda s: (
             f"The process is {_hence(s, Domination.ERGODIC)}, and the target's boundary is "
-            "negligible."
+            f"negligible.{_by_covers(s)}"
         ),
         suggested=_for_classes,
     ),
@@ -214,9 +269,26 @@ THEOREMS = (
         suggested=lambda s: _for_classes(s) and s.iid and s.vectors,
     ),
     Theorem(
+        citations.ANY_IID,
+        (*_ONE_NN, REPEATS, IN_RD),
+        "1-NN is right on a repeat, and the other points are i.i.d. in R^D, which is enough for "
+        "any measurable target.",
+        suggested=lambda s: False,
+    ),
+    Theorem(
+        citations.CONTINUOUS,
+        (*_PLAIN_KNN, FEW_VOTERS, NEAREST, NO_NOISE, CONTINUOUS, CONFINED),
+        "In a totally bounded space, all but a vanishing share of the points of any sequence have "
+        "their neighbors close by, where the function is nearly the same.",
+        suggested=lambda s: s.regression and not (s.noisy or s.capped),
+    ),
+    Theorem(
         "Stone's theorem",
-        (*_PLAIN_KNN, VOTES, K_GROWS, UNIFORM_VOTES, IID, IN_RD, BOUNDED),
-        "The points are i.i.d. in R^D, k → ∞ and k/n → 0, so the risk tends to the Bayes risk.",
+        (*_PLAIN_KNN, FEW_VOTERS, UNBIASED, VOTES, K_GROWS, UNIFORM_VOTES, IID, IN_RD, BOUNDED),
+        lambda s: (
+            f"The points are i.i.d. in R^D{_given(s)}, k → ∞, and k is a vanishing share of the "
+            "rows held, so the risk tends to the Bayes risk."
+        ),
         suggested=lambda s: not s.capped and (not s.noiseless_classes or s.k_exponent is not None),
     ),
 )

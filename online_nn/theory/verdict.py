@@ -90,7 +90,7 @@ def _each_remark_once(text: str) -> str:
 def _floor(s: Setting) -> Verdict | None:
     """Boundedly many i.i.d. voters all mislead with a chance that does not vanish."""
     target, capacity = s.target, s.learner.capacity
-    if not (s.knn and s.iid):
+    if not (s.knn and s.iid_in_the_end):
         return None
     if s.regression:
         misleading = s.noisy and type(target).reveal is Linear.reveal
@@ -98,14 +98,14 @@ def _floor(s: Setting) -> Verdict | None:
         misleading = s.from_nu and s.cube
     else:
         misleading = target.flips is not None and 0 < target.flips < 1
-    if misleading and s.fixed_k and s.full_memory:
+    if misleading and s.fixed_k and s.learner.keeps in ("all", "latest") and not capacity:
         return Verdict(
             "inconsistent",
             "Cover and Hart's limit",
             f"With k fixed at {s.fixed_k:,}, the neighbors' noise never averages out, "
             "so the risk stays above the Bayes risk.",
         )
-    sampled = s.learner.keeps in ("latest", "sample")
+    sampled = capacity and s.learner.keeps in ("latest", "sample")
     if sampled and (misleading or (s.from_nu and s.two_labels and not s.noisy)):
         return Verdict(
             "inconsistent",
@@ -118,10 +118,10 @@ def _floor(s: Setting) -> Verdict | None:
 
 def _why_open(s: Setting) -> str:
     reason = "No theorem covers this setting."
-    if s.noisy and not s.iid:
+    if s.learner.guarantee and (s.learner.rule == "hedge" or (s.iid and not s.noisy)):
+        return f"The theorems here are about nearest neighbors. {s.learner.guarantee}"
+    if s.noisy and not s.iid_in_the_end:
         return f"{reason} Cover and Hart's limit and Stone's theorem need i.i.d. points."
     if s.process.steps:
         return f"{reason} Consistency is about a limit, and a listed sequence ends."
-    if s.iid and not s.noisy and s.learner.guarantee:
-        return f"The theorems here are about nearest neighbors. {s.learner.guarantee}"
     return reason

@@ -9,7 +9,7 @@ from online_nn.core.description import Table
 from online_nn.core.errors import RoundError, unknown
 from online_nn.verify.base import Check
 
-GROUPS = ("contract", "streams", "claims", "answers", "theorems", "statistics")
+GROUPS = ("contract", "streams", "claims", "answers", "theorems", "rates", "statistics")
 """Each is a module of this package with a list `CHECKS`."""
 _LINE = "{:<5}{:<22} {:<50} {:>18} {:>10}"
 

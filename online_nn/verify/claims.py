@@ -17,8 +17,15 @@ from online_nn.theory.growth import checkpoints, growth
 from online_nn.verify.base import Check, Outcome, mean_of
 
 _VERDICTS = {
-    "consistent": ("separated", "budgeted", "fat-cantor", "iid-rational", "stone"),
-    "inconsistent": ("worst-case", "adversary", "blanchard", "cover-hart", "window"),
+    "consistent": ("separated", "budgeted", "fat-cantor", "iid-rational", "stone", "gaussian"),
+    "inconsistent": (
+        "worst-case",
+        "adversary",
+        "blanchard",
+        "cover-hart",
+        "window",
+        "not-doubling",
+    ),
     "unknown": ("smoothed-noise", "local-k", "weather"),
 }
 
@@ -69,7 +76,7 @@ def _comparisons(stay: float) -> Outcome:
 
 
 CHECKS = [
-    Check("verdicts", "Wrong verdicts, among 13 known settings", _verdicts),
+    Check("verdicts", "Wrong verdicts, among 15 known settings", _verdicts),
     Check("coverage", "Share of 95% intervals that hold the mean", _coverage),
     Check("exponent-coverage", "The same, for a growth exponent", _exponent_coverage),
     Check("false-alarms", "A baseline is told from its equal", partial(_comparisons, 0)),

@@ -24,7 +24,7 @@ from online_nn.processes.base import Move, Rng
 from online_nn.processes.past import Past
 from online_nn.simulation.runs import replay, simulate
 from online_nn.simulation.trace import Trace
-from online_nn.spaces import Cube, Space, Ultrametric
+from online_nn.spaces import Cube, Space, Torus, Ultrametric
 from online_nn.targets import Ball, Branch, Function, Threshold
 from online_nn.verify.base import Check, Outcome
 
@@ -49,11 +49,14 @@ def _keys(trace: Trace) -> Number:
     scale = math.lcm(*(q for point in ratios for _, q in point))
     x = np.array([[p * scale // q for p, q in point] for point in ratios], object)
     gaps, metric = abs(x[:, None] - x), trace.space.metric
-    return (
-        gaps.max(2)
-        if metric == "chebyshev"
-        else (gaps * gaps if metric == "euclidean" else gaps).sum(2)
-    )
+    if metric == "cosine":
+        dots = x.dot(x.T)
+        return -dots * abs(dots) / np.array(list(map(Fraction, dots.diagonal())))
+    if isinstance(trace.space, Torus):
+        gaps = np.minimum(gaps, scale - gaps)
+    if metric == "chebyshev":
+        return gaps.max(2)
+    return {"euclidean": gaps * gaps, "manhattan": gaps, "hamming": gaps > 0}[metric].sum(2)
 
 
 def _wrong_rounds(trace: Trace) -> int:
@@ -113,8 +116,28 @@ def _engine(
     return Outcome(0, sum(_wrong_rounds(play(*setting)) for setting in settings))
 
 
+def _other_metrics() -> Outcome:
+    """In the tree, and in 12 dimensions."""
+    wrong = 0
+    for dim, knn in product((2, 12), (KNN(), KNN(k=4, window=50))):
+        x = np.random.default_rng(dim).integers(1, 11, size=(ROWS, dim)) / 10
+        for space in (Cube(dim, "cosine"), Cube(dim, "hamming"), Torus(dim)):
+            wrong += _wrong_rounds(replay(x, np.arange(ROWS) % 3, knn, space=space))
+    return Outcome(0, wrong)
+
+
+class _Rounded(Space):
+    """Whole points of the plane, as complex numbers, at a distance that is rounded down."""
+
+    def distance(self, a: complex, b: complex) -> int:
+        return int(abs(a - b))
+
+
 def _any_space() -> Outcome:
-    return Outcome(0, _wrong_rounds(simulate(IID(), Branch(), steps=ROWS, space=Ultrametric())))
+    points = np.random.default_rng(0).integers(30, size=(3 * ROWS, 2)) @ (1, 1j)
+    own = replay(points.tolist(), np.arange(len(points)) % 3, KNN(k=3), space=_Rounded())
+    tree = simulate(IID(), Branch(), steps=ROWS, space=Ultrametric())
+    return Outcome(0, _wrong_rounds(own) + _wrong_rounds(tree))
 
 
 def _shortcuts() -> Outcome:
@@ -175,6 +198,7 @@ CHECKS = [
         "Wrong rounds: points beyond float64",
         partial(_engine, _listed, _deep_grids, [1, 2]),
     ),
+    Check("engine-metrics", "Wrong rounds: cosine, hamming and the torus", _other_metrics),
     Check("engine-any-space", "Wrong rounds: a space of objects", _any_space),
     Check("extremes", "Wrong rounds: near 1e-180, 1.7e9 and 1e200", _extremes),
     Check("labels", "Wrong labels within rounding of a threshold", _labels),

@@ -27,6 +27,7 @@ from .proofs import plot_domination as plot_domination
 from .proofs import plot_influence as plot_influence
 from .proofs import plot_margins as plot_margins
 from .proofs import plot_occupancy as plot_occupancy
+from .rates import plot_rates as plot_rates
 from .report import report_html as report_html
 from .report import write_report as write_report
 from .sheet import plot as plot

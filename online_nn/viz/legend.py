@@ -12,10 +12,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from online_nn.core.description import Table
-from online_nn.viz.style import COLORS, INK, MUTED, font_size_of, literal
+from online_nn.viz.style import COLORS, INK, MUTED, font_size_of, is_formula, literal
 
 # Yellow is too faint for a line. Markers tell runs apart in gray, and where curves coincide.
 _COLORS, _MARKERS, _DASHES = (*COLORS[:5], INK), "os^DvP", ("-", "--", "-.", ":")
+THEORY = "theory's bound, for large n"
+"""The label of the lines that show one."""
 
 
 class RunLine(Line2D):
@@ -43,7 +45,9 @@ def look(index: int) -> Table:
 
 
 def wrapped(text: object, letters: int, lines: int) -> str:
-    """A user's text, cut off after so many lines."""
+    """A user's text, cut off after so many lines. A formula stays whole."""
+    if is_formula(text):
+        return literal(text)
     return literal(textwrap.fill(str(text), letters, max_lines=lines, placeholder=" …"))
 
 
@@ -68,6 +72,11 @@ def _entries(axes: Sequence[Axes], inches: float) -> tuple[list[Artist], list[st
     for band in bands:
         handles.append(Patch(facecolor=MUTED, alpha=0.3))
         labels.append(f"{band}, {lines[0].trials:,} trials" if shared else band)
+    if bounds := [line for ax in axes for line in ax.lines if line.get_label() == THEORY]:
+        handles.append(handle := Line2D([], []))
+        handle.update_from(bounds[0])
+        handle.set_color(INK)
+        labels.append(THEORY)
     return handles, labels
 
 

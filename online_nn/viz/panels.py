@@ -92,16 +92,16 @@ def _draw_run(
             _floor(ax, x, style, "0 throughout", style["linestyle"])
         y = np.where(y > 0, y, np.nan)
     if edges and len(x):
-        _draw_band(ax, name, x, y, (edge[: len(x)] for edge in edges), style["color"], log)
+        draw_band(ax, name, x, y, (edge[: len(x)] for edge in edges), style["color"], log)
     line = RunLine(x, y, linewidth=width, markersize=4.5 * unit, **style)
     line.set(markeredgecolor="white", markeredgewidth=0.5 * unit)
-    line.set_markevery(_marked(x, y, None if alone or not width else index, log and name != "hits"))
+    line.set_markevery(marked(x, y, None if alone or not width else index, log and name != "hits"))
     line.name, line.banded = run.name, BANDS[band] if edges else ""
     line.trials, line.partial = run.trials, run.partial
     ax.add_line(line).set_label(literal(line.described()))
 
 
-def _marked(x: Array, y: Floats, index: int | None, log: bool) -> list[int]:
+def marked(x: Array, y: Floats, index: int | None, log: bool) -> list[int]:
     """The last point, any with no line to it, and given a run's index, a few of its own."""
     known = np.pad(np.isfinite(y), 1)
     shown = np.flatnonzero(known[1:-1])
@@ -115,7 +115,7 @@ def _marked(x: Array, y: Floats, index: int | None, log: bool) -> list[int]:
     return sorted({*shown[np.searchsorted(along, spots)], *needed})
 
 
-def _draw_band(
+def draw_band(
     ax: Axes, name: str, x: Array, y: Floats, edges: Iterable[Floats], color: ColorType, log: bool
 ) -> None:
     low, high = edges

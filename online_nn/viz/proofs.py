@@ -146,7 +146,7 @@ def plot_cover(cover: Cover, trace: Trace | None = None, ax: Axes | None = None)
     outline = np.column_stack([np.cos(angle), np.sin(angle)])
     centers, radii = cover.centers.x, cover.radii.clip(0, 4 * weights(space).sum())
     if space.dim == 2:
-        outline /= np.linalg.norm(outline, space.rho.norm.p, axis=1, keepdims=True)
+        outline /= np.linalg.norm(outline, space.rho.p, axis=1, keepdims=True)
     else:
         centers = np.pad(centers, ((0, 0), (0, 1)))
     shapes = centers[:, None] + radii[:, None, None] * outline / weights(space).clip(1e-9)

@@ -14,6 +14,7 @@ from online_nn.catalog.scenario import Scenario
 from online_nn.core.errors import InputError
 from online_nn.core.writing import shareable
 from online_nn.results.storage import SUMMARY, Run, load
+from online_nn.results.sweeps import is_sweep
 from online_nn.simulation.trace import Trace
 
 One: TypeAlias = "Trace | Iterable[Trace] | Scenario | Run | Source | str | os.PathLike[str]"
@@ -42,6 +43,8 @@ class Source:
         if isinstance(run, Source):
             return run
         if isinstance(run, str | os.PathLike):
+            if is_sweep(run):
+                raise InputError(f"{run} is a sweep, not a run. Draw it by itself, with plot.")
             if _is_saved(run):
                 return cls(Path(run).resolve().name, load(Path(run)))
             return cls.of(Scenario.open(os.fspath(run), overrides))

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib.axes import Axes
+from matplotlib.mathtext import MathTextParser
+
+from online_nn.core.errors import InputError
 
 COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#F0E442")
 """For labels and for runs, in this order."""
@@ -16,6 +20,7 @@ WRONG = "#D55E00"
 """For mistakes alone."""
 INK, MUTED, GRID = "#1A1A1A", "#6B6B6B", "#E3E3E3"
 
+_TEX = ContextVar("tex", default=False)
 _SETTINGS: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLORS),
     "axes.spines.top": False,
@@ -63,9 +68,30 @@ def style(font_size: float = 11) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def formulas(allowed: bool = True) -> Iterator[None]:
+    """Within this, a user's text may hold TeX between dollar signs."""
+    token = _TEX.set(allowed)
+    try:
+        yield
+    finally:
+        _TEX.reset(token)
+
+
+def is_formula(text: object) -> bool:
+    return _TEX.get() and "$" in str(text)
+
+
 def literal(text: object) -> str:
-    """A user's text, such that Matplotlib does not read it as mathematics."""
-    return str(text).replace("$", r"\$")
+    """A user's text, which Matplotlib reads as mathematics only within `formulas`."""
+    if not is_formula(text):
+        return str(text).replace("$", r"\$")
+    try:
+        MathTextParser("path").parse(str(text))
+    except (ValueError, RecursionError) as error:
+        cause = str(error).strip().splitlines()[-1].split(": ", 1)[-1]
+        raise InputError(f"Matplotlib cannot set the TeX in {text!s:.60}: {cause}.") from None
+    return str(text)
 
 
 def font_size_of(ax: Axes) -> float:

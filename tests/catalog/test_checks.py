@@ -19,12 +19,13 @@ from online_nn.processes import Domination
 @pytest.mark.parametrize("kind", processes.KINDS)
 def test_built_in_processes_pass(kind):
     values = {"points": [0, "1/3", 1]} if kind == "points" else {}
-    assert check_process(processes.KINDS[kind](**values)) is None
+    setting = (nn.ZeroTurn(), nn.Ultrametric()) if kind == "seeder" else ()
+    assert check_process(processes.KINDS[kind](**values), *setting) is None
 
 
 @pytest.mark.parametrize("kind", targets.KINDS)
 def test_built_in_targets_pass(kind):
-    space = nn.Ultrametric() if kind == "branch" else None
+    space = nn.Ultrametric() if kind in ("branch", "zero-turn") else None
     assert check_target(targets.KINDS[kind](), space) is None
 
 

@@ -73,7 +73,9 @@ def test_the_memory_is_followed_recorded_and_drawn():
         held.append(row)
         assert scene.held(row).tolist() == held
     found = nn.verdict(trace.process, trace.target, trace.learner)
-    assert found.missing == ("full memory (the learner keeps what stale chooses)",)
+    assert found.missing == (
+        "a memory that is known to grow (the learner keeps what stale chooses)",
+    )
 
 
 def test_the_process_brings_its_theory(use):

@@ -6,31 +6,16 @@ from fractions import Fraction
 import numpy as np
 import oracle
 import pytest
+from hard_values import VALUES
 from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
 from scipy.spatial.distance import cdist
 
 import online_nn as nn
-from online_nn.neighbors import exact, keys, line
+from online_nn.neighbors import keys, line, wide
 from online_nn.neighbors.index import Index
-from online_nn.neighbors.metric import Metric
-
-VALUES = {
-    "uniform": lambda rng, shape: rng.random(shape),
-    "bits": lambda rng, shape: rng.integers(2, size=shape) * 1.0,
-    "grid": lambda rng, shape: rng.integers(-4, 5, size=shape) * 1.0,
-    "decimals": lambda rng, shape: rng.integers(12, size=shape) / 10,
-    "ulps": lambda rng, shape: 1 + rng.integers(-5, 6, size=shape) * 2.0**-52,
-    "far": lambda rng, shape: 1.7e9 + rng.integers(9, size=shape) / 3,
-    "tiny": lambda rng, shape: rng.integers(9, size=shape) * 1e-200,
-    "huge": lambda rng, shape: rng.integers(-9, 9, size=shape) * 1e299,
-    "subnormal": lambda rng, shape: rng.integers(9, size=shape) * 5e-324,
-    "all scales": lambda rng, shape: rng.choice(
-        [-1e200, -3, 0, 1e-200, 2e-200, 1e-9, 1, 1e200], shape
-    ),
-    "sorted": lambda rng, shape: rng.random(shape).cumsum(axis=0),
-}
+from online_nn.neighbors.metric import KernelMetric, Metric
 
 NORMS = ("euclidean", "manhattan", "chebyshev")
 
@@ -139,7 +124,7 @@ def test_deep_points_among_ordinary_ones(setting, seed, share):
 
 @njit
 def compare(a, b, q, norm, weights, digits):
-    return keys.compare(a, b, q, norm, weights, digits)
+    return keys.compare(a, b, q, KernelMetric(norm, weights, False, None, None), None, digits)
 
 
 FLOATS = st.floats(-1e300, 1e300)
@@ -151,7 +136,7 @@ FLOATS = st.floats(-1e300, 1e300)
 )
 def test_the_exact_comparison(rows, norm):
     a, b, q, w = np.array(rows).T.copy()
-    digits = np.zeros(exact.DIGITS, np.int64)
+    digits = np.zeros(wide.DIGITS, np.int64)
     for other in (b, np.nextafter(a, 0), a[::-1].copy()):
         near, far = (
             oracle.key(oracle.exactly(p), oracle.exactly(q), NORMS[norm], oracle.exactly(w))

@@ -137,7 +137,8 @@ def test_smoothed_has_a_mean_of_one_over_sigma_tries(sigma):
     assert patience.mean() == pytest.approx(tries, abs=0.006)
     assert process.chance(math.log(1e-9)) == pytest.approx(1e-9 * tries)
     assert process.chance(math.log(0.3)) == pytest.approx(1 - np.mean(0.7**patience), abs=0.002)
-    assert run_trials(nn.Scenario(process, nn.Threshold(), steps=9))["predicted"] == []
+    predicted = run_trials(nn.Scenario(process, nn.Threshold(), steps=9))["predicted"]
+    assert [known["kind"] for known in predicted] == ["mean at most", "asymptotic bound"]
 
 
 def hypot(x):

@@ -5,6 +5,7 @@ import pickle
 import signal
 from copy import deepcopy
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import oracle
@@ -24,7 +25,8 @@ COLUMNS = (
     "log_distance",
     "memory",
 )
-ENDLESS = [cls for kind, cls in processes.KINDS.items() if kind != "points"]
+ENDLESS = [cls for kind, cls in processes.KINDS.items() if kind not in ("points", "seeder")]
+ENDLESS[ENDLESS.index(processes.Planner)] = partial(processes.Planner, horizon=100)
 
 
 def assert_prefix(short, long):

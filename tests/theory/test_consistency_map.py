@@ -18,7 +18,7 @@ def cells():
 def test_the_verdicts_are_the_theorems(cells):
     letters = "".join(cell.verdict.status[0] for cell in cells)
     rows = [letters[i : i + 3] for i in range(0, 18, 3)]
-    assert rows == ["ccc", "ccc", "ccc", "cci", "cui", "cii"]
+    assert rows == ["ccc", "ccc", "ccc", "cci", "cii", "cii"]
     assert cells[11].case.name == "blanchard on rational"
 
 

@@ -34,6 +34,10 @@ def summary_of(*setting, **options):
     return summarize(scenario, [Digest.of(trace) for trace in scenario.traces()])
 
 
+def closed_forms(summary):
+    return [known for known in summary["predicted"] if known["quantity"] != "exponent"]
+
+
 CONSISTENT = [
     ("Proposition 2", p.Adversary(), nn.Separated()),
     ("Proposition 2", undeclared, nn.Separated()),
@@ -65,6 +69,20 @@ CONSISTENT = [
     ("a constant target", IID, nn.Halfspace((1, 1), 3), WINDOW),
     ("pure noise", p.Smoothed(), nn.Threshold(noise=0.5), WINDOW),
     ("pure noise", IID, nn.Stripes(3, noise="2/3")),
+    ("Proposition 2", undeclared, nn.Separated(), KNN(k=5, keep="mistakes")),
+    ("for a growing k", undeclared, nn.Separated(), KNN(k="n^0.9")),
+    ("or a window", p.Adversary(), nn.Separated(), KNN(window="log")),
+    ("So, Theorem 7)", IID, LINE, KNN(k=3)),
+    ("So, Theorem 7)", p.Budgeted(), nn.Fractal(), KNN(k="local")),
+    ("So, Theorem 7)", p.Planner(), nn.Ball(), KNN(keep="mistakes")),
+    ("So, Theorem 7)", p.Gaussian(), nn.Ball(), KNN("5*log", "log^2"), nn.Torus(2)),
+    ("So, Theorem 7)", p.RandomWidth(), LINE),
+    ("So, Theorem 12)", p.RandomWidth(), nn.FatCantor()),
+    ("the classical theorem for i.i.d. points", p.Sticky(), nn.FatCantor()),
+    ("Stone's theorem", p.RandomWidth(), NOISY, KNN(k="sqrt")),
+    ("Stone's theorem", IID, NOISY, KNN("log", "sqrt")),
+    ("uniform continuity", undeclared, nn.Holder()),
+    ("uniform continuity", p.Adversary(), nn.Linear(), KNN("sqrt", task="regression")),
 ]
 INCONSISTENT = [
     ("Proposition 2", p.WorstCase(), LINE),
@@ -83,11 +101,14 @@ INCONSISTENT = [
     ("bounded memory", IID, nn.Separated(), KNN(reservoir=3)),
     ("bounded memory", IID, nn.Constant(noise=0.2), KNN(k="sqrt", window=5)),
     ("noise sorter", p.NoiseSorter(), nn.Constant(noise=0.2), KNN(k="sqrt")),
+    ("Blanchard, 2022", p.BlanchardLine(), nn.RationalLine()),
+    ("Cover and Hart", p.RandomWidth(), NOISY),
+    ("Cover and Hart", IID, NOISY, KNN(window="sqrt")),
+    ("the seeder", p.Seeder(), nn.ZeroTurn(), None, TREE),
 ]
 UNKNOWN = [
     ("declares no `domination`", undeclared, LINE),
-    ("declares no `boundary`", p.Sticky(), lambda x: 0),
-    ("ergodically dominated", p.RandomWidth(), LINE),
+    ("declares no `boundary`", p.Rotation(), lambda x: 0),
     ("ergodically dominated", p.Adversary(), nn.Threshold(1)),
     ("ergodically dominated", p.Points([0, 1, 0.5]), LINE),
     ("ergodically dominated", type("Mine", (p.WorstCase,), {})(), LINE),
@@ -95,20 +116,35 @@ UNKNOWN = [
     ("uniformly dominated", p.Budgeted(), nn.FatCantor()),
     ("uniformly dominated", p.Blanchard(), nn.FatCantor()),
     ("upper doubling", IID, lambda x: x % 2, None, TREE),
-    ("k = 1", IID, LINE, KNN(k=3)),
-    ("k = 1", IID, LINE, KNN(k=[5, 1])),
-    ("k = 1", p.WorstCase(), LINE, KNN(k=3)),
+    ("ergodically dominated", p.WorstCase(), LINE, KNN(k=3)),
+    ("k = 1", p.Smoothed(), nn.FatCantor(), KNN(k=3)),
+    ("k = 1", p.Sticky(), nn.FatCantor(), KNN(k=3)),
+    ("full memory", IID, nn.FatCantor(), KNN(keep="mistakes")),
+    ("slower than n", IID, LINE, KNN(k=lambda n: 3)),
+    ("slower than the window", p.Smoothed(), LINE, KNN("log", "5*log")),
+    ("known to grow", IID, LINE, KNN(window=lambda n: n)),
+    ("does not go by the labels", IID, NOISY, KNN("sqrt", keep="mistakes")),
+    ("a cap of 2", p.Blanchard(), nn.Rational(), Capped(3)),
+    ("a norm", IID, LINE, None, Cube(2, "cosine")),
+    ("a norm", p.Adversary(), LINE, None, Cube(1, "hamming")),
+    ("a norm", IID, LINE, Capped(), Cube(2, "hamming")),
+    ("uniformly continuous", p.Smoothed(), nn.Linear(), None, nn.Torus()),
+    (
+        "upper doubling",
+        p.Seeder(),
+        nn.ZeroTurn(),
+        KNN(k=1, weights="distance"),
+        type("T", (nn.Ultrametric,), {})(),
+    ),
     ("k → ∞", IID, NOISY, KNN(k="local")),
     ("k → ∞", IID, nn.Conditional(lambda x: x[0] > 0.5)),
     ("k → ∞", IID, nn.Stripes(3, noise=1)),
-    ("k → ∞", IID, nn.Linear()),
     ("uniform votes", IID, NOISY, KNN(k="sqrt", weights="distance")),
     ("equal costs", IID, nn.Constant(), KNN(costs=[[1, 0], [1, 0]])),
-    ("full memory", IID, LINE, KNN(keep="mistakes")),
-    ("full memory", IID, nn.Threshold(1), WINDOW),
+    ("known to grow", IID, nn.Threshold(1), WINDOW),
     ("full memory", IID, nn.Rational(), WINDOW),
     ("full memory", p.IID("uniform", spread=0.1), LINE, WINDOW),
-    ("full memory", p.RandomWalk(), LINE, WINDOW),
+    ("known to grow", p.RandomWalk(), LINE, WINDOW),
     ("i.i.d. points", p.Smoothed(0.01), NOISY),
     ("i.i.d. points", p.Smoothed(0.01), NOISY, KNN(k="sqrt")),
     ("i.i.d. points", p.NoiseSorter(), nn.Constant(noise=0.8)),
@@ -147,7 +183,7 @@ def test_unknown_names_what_is_missing(case):
 
 @pytest.mark.parametrize("case", INCONSISTENT)
 def test_an_inconsistent_run_keeps_its_excess_risk(case):
-    trace = nn.simulate(*case[1:], steps=1440)
+    trace = nn.simulate(*case[1:4], steps=1440, space=case[4] if case[4:] else None)
     assert (trace.excess if trace.truth is not None else trace.mistake)[720:].mean() > 0.01
 
 
@@ -158,7 +194,7 @@ def test_no_setting_is_left_unexplained():
         kind(noise=noise)
         for name, kind in nn.targets.KINDS.items()
         for noise in (0, 0.2, 1)
-        if name != "branch"
+        if name not in ("branch", "zero-turn")
     ]
     learners = [None, Capped(), WINDOW, KNN(k=3), KNN(k="sqrt"), KNN(k="local"), object()]
     for setting in product(processes, targets, learners):
@@ -199,7 +235,7 @@ def test_closed_forms():
     ],
 )
 def test_each_prediction_is_met(setting, trials):
-    (known,) = summary_of(*setting, steps=5000, trials=trials)["predicted"]
+    (known,) = closed_forms(summary_of(*setting, steps=5000, trials=trials))
     low, high = known["interval"]
     assert abs(known["value"] - known["measured"]) < high - low < known["value"] / 3
 
@@ -216,7 +252,7 @@ def test_each_prediction_is_met(setting, trials):
     ],
 )
 def test_no_closed_form_is_stretched(setting):
-    assert summary_of(*setting, steps=100)["predicted"] == []
+    assert closed_forms(summary_of(*setting, steps=100)) == []
 
 
 def test_an_adversary_is_shown_the_limit_that_it_breaks():
@@ -273,9 +309,9 @@ def test_a_process_seen_outside_the_cube_is_not_dominated_by_its_measure():
     ("process", "k", "ending"),
     [
         (IID, 1, "(k is 1), or noiseless labels"),
-        (IID, 3, "(k is 3), or noiseless labels and k = 1"),
-        (p.Budgeted(), "sqrt", "dominated), or noiseless labels and k = 1 (k is sqrt)"),
-        (p.Adversary(), "sqrt", "(the process is arbitrary)"),
+        (IID, 3, "(k is 3), or noiseless labels"),
+        (p.Budgeted(), "sqrt", "dominated), or noiseless labels"),
+        (p.Adversary(), "sqrt", "noiseless labels and an ergodically dominated process"),
     ],
 )
 def test_dropping_the_noise_is_offered_only_where_it_would_do(process, k, ending):

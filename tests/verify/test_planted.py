@@ -30,7 +30,7 @@ FAULTS = [
     ("summary-delay", Baselines.predictions, "chunk.delay + 1", "1"),
     ("reservoir-ages", memory.Reservoir.plan, "leaving, rows + 1", "rows - self.size, rows + 1"),
     ("weighted-votes", Vote.rule.func, "self.weighted", "False"),
-    ("k-log", schedule.k_at, "np.log(n)", "np.log2(n)"),
+    ("k-log", schedule._Formula.at, "np.log(n)", "np.log2(n)"),
     ("regression-noise", Regression.reveal, "float(self.noise)", "2 * float(self.noise)"),
     ("verdicts", verdict_on, "not theorem.unmet(s)", "True"),
     ("coverage", growth.interval, "half = ", "half = 0.1 * "),

@@ -11,11 +11,12 @@ from online_nn.cli import main
 from online_nn.core import points
 from online_nn.learners.shortcuts import KNNShortcuts
 from online_nn.neighbors import dense, index
-from online_nn.neighbors.brute import BruteIndex
 from online_nn.neighbors.deep import DeepIndex
 from online_nn.neighbors.metric import Metric
+from online_nn.neighbors.ruler import Ruler
 from online_nn.neighbors.store import LAST
 from online_nn.neighbors.tree import Tree
+from online_nn.neighbors.vantage import MetricTree
 from online_nn.simulation.referee import Referee
 from online_nn.targets.formula import Formula
 from online_nn.verify import selected
@@ -175,10 +176,16 @@ def test_a_fault_in_one_engine_is_caught(monkeypatch, name, fault):
 
 def test_ties_to_the_latest_object_are_caught(monkeypatch):
     def nearest(self, point, k):
-        ranked = sorted(self._points, key=lambda r: (self._distance(point, self._points[r]), -r))
+        rows = range(len(self._points))
+        ranked = sorted(rows, key=lambda r: (self._distance(point, self._points[r]), -r))
         return np.array(ranked[:k], np.int32)
 
-    monkeypatch.setattr(BruteIndex, "nearest", nearest)
+    monkeypatch.setattr(MetricTree, "nearest", nearest)
+    assert missed("engine-any-space") == ["engine-any-space"]
+
+
+def test_pruning_that_trusts_a_rounded_distance_is_caught(monkeypatch):
+    monkeypatch.setattr(Ruler, "breached", lambda self, excess: None)
     assert missed("engine-any-space") == ["engine-any-space"]
 
 

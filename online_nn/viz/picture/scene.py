@@ -60,8 +60,8 @@ class Scene:
         space, target = trace.space, trace.target
         cube = target is not None and isinstance(space, VectorSpace | Ultrametric)
         self.whole = camera.whole_view(self.chart, cube)
-        lp_norm = isinstance(space, VectorSpace) and space.rho.norm.power is not None
-        self.has_cells = lp_norm and not self.chart.projection
+        lp_norm = isinstance(space, VectorSpace) and space.normed and space.rho.norm.power
+        self.has_cells = bool(lp_norm) and not self.chart.projection
         flat = isinstance(space, VectorSpace) and not self.chart.projection
         self.has_truth = flat and target is not None and not self.tones.real
         self.graph = self.has_cells and self.tones.real and self.chart.dim == 1

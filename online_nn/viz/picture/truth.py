@@ -23,7 +23,7 @@ class Truth:
 
 
 def truth_in(view: View, target: AnyTarget) -> Truth:
-    if isinstance(target, Formula):
+    if isinstance(target, Formula) and target.polynomial:
         level = _levels(view, target)
         return Truth({0: above(-level), 1: above(level)}, zeros(level))
     labels = _labels(view, target)

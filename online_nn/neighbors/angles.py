@@ -1,0 +1,101 @@
+"""The kernels of cosine distance: directions in floats, and which angle is smaller, exactly."""
+
+import math
+
+import numpy as np
+
+from online_nn.compiled import every, helper, inlined, kernel, spread
+from online_nn.core.points import Floats, Ints
+from online_nn.neighbors.wide import (
+    REGISTERS,
+    add_product,
+    compare_numbers,
+    multiply,
+    take_number,
+    take_sign,
+)
+
+
+@kernel
+def _directions(x: Floats, weights: Floats, out: Floats) -> None:
+    """Dividing by the largest coordinate first gives every multiple of a point the same row."""
+    dim = len(weights)
+    for row in range(len(x)):
+        largest = total = 0.0
+        for axis in range(dim):
+            out[row, dim + axis] = x[row, axis]
+            out[row, axis] = value = x[row, axis] * weights[axis]
+            largest = max(largest, abs(value))
+        if not 1e-290 < largest < 1e308:
+            largest = _rescaled(x[row], weights, out[row])
+        for axis in range(dim):
+            out[row, axis] = value = out[row, axis] / largest
+            total += value * value
+        factor = 1 / math.sqrt(total)
+        for axis in range(dim):
+            out[row, axis] *= factor
+
+
+@helper
+def _rescaled(x: Floats, weights: Floats, out: Floats) -> float:
+    """Products that leave the range of floats, over a power of two. Return the largest."""
+    top, largest = -4000, 0.0
+    for axis in range(len(x)):
+        if x[axis] and weights[axis]:
+            top = max(top, math.frexp(x[axis])[1] + math.frexp(weights[axis])[1])
+    for axis in range(len(x)):
+        (a, first), (b, second) = math.frexp(x[axis]), math.frexp(weights[axis])
+        out[axis] = math.ldexp(a * b, first + second - top)
+        largest = max(largest, abs(out[axis]))
+    return largest
+
+
+def with_directions(x: Floats, weights: Floats) -> Floats:
+    """Each row's direction, and then the row."""
+    x, out = np.ascontiguousarray(x, np.float64), np.empty((len(x), 2 * len(weights)))
+    spread(lambda a, b: _directions(x[a:b], weights, out[a:b]), every(2**18 // x.shape[1], len(x)))
+    return out
+
+
+@inlined
+def _in_whole_numbers(a: Floats, b: Floats, q: Floats, weights: Floats, digits: Ints) -> int:
+    """`compare_angles` for counts, whose inner products floats hold; 2 for other points."""
+    aq = bq = aa = bb = qq = 0.0
+    for i in range(len(q)):
+        for value in (a[i], b[i], q[i], weights[i]):
+            if value != np.rint(value):
+                return 2
+        s, t, u = a[i] * weights[i], b[i] * weights[i], q[i] * weights[i]
+        aq, bq, aa, bb, qq = aq + s * u, bq + t * u, aa + s * s, bb + t * t, qq + u * u
+    if not aa + bb + qq < 2.0**52:
+        return 2
+    add_product(digits, 1.0, (bq, abs(bq), aa, 1.0))
+    add_product(digits, -1.0, (aq, abs(aq), bb, 1.0))
+    return take_sign(digits)
+
+
+@helper
+def _inner(a: Floats, b: Floats, weights: Floats, digits: Ints, out: Ints) -> int:
+    """Put the size of an inner product in `out`, and return its sign."""
+    for i in range(len(a)):
+        if a[i] and b[i]:
+            add_product(digits, 1.0, (a[i], b[i], weights[i], weights[i]))
+    return take_number(digits, out)
+
+
+@helper
+def compare_angles(a: Floats, b: Floats, q: Floats, weights: Floats, digits: Ints) -> int:
+    """The sign of cos(b, q) - cos(a, q), which is that of (b·q)|b·q|·‖a‖² - (a·q)|a·q|·‖b‖²."""
+    sign = _in_whole_numbers(a, b, q, weights, digits)
+    if sign != 2:
+        return sign
+    of_a, of_b = digits[REGISTERS[0] :], digits[REGISTERS[1] :]
+    square, size = digits[REGISTERS[2] :], digits[REGISTERS[3] :]
+    first, second = _inner(a, q, weights, digits, of_a), _inner(b, q, weights, digits, of_b)
+    if first != second or first == 0:
+        return (second > first) - (second < first)
+    for inner, other in ((of_a, b), (of_b, a)):
+        multiply(inner, inner, square)
+        _inner(other, other, weights, digits, size)
+        multiply(square, size, inner)
+    return first * compare_numbers(of_b, of_a)
