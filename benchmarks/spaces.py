@@ -22,7 +22,7 @@ class Plane(nn.Space):
 
 
 def ball_tree(x):
-    """With small leaves, which suit a costly distance best."""
+    """With small leaves, which suit a costly distance far better than its default."""
 
     def build(prefix):
         tree = BallTree(prefix, leaf_size=5, metric=distance)

@@ -23,7 +23,6 @@ def _directions(x: Floats, weights: Floats, out: Floats) -> None:
     for row in range(len(x)):
         largest = total = 0.0
         for axis in range(dim):
-            out[row, dim + axis] = x[row, axis]
             out[row, axis] = value = x[row, axis] * weights[axis]
             largest = max(largest, abs(value))
         if not 1e-290 < largest < 1e308:
@@ -34,6 +33,8 @@ def _directions(x: Floats, weights: Floats, out: Floats) -> None:
         factor = 1 / math.sqrt(total)
         for axis in range(dim):
             out[row, axis] *= factor
+        for axis in range(dim, out.shape[1]):
+            out[row, axis] = x[row, axis - dim]
 
 
 @helper
@@ -50,9 +51,9 @@ def _rescaled(x: Floats, weights: Floats, out: Floats) -> float:
     return largest
 
 
-def with_directions(x: Floats, weights: Floats) -> Floats:
-    """Each row's direction, and then the row."""
-    x, out = np.ascontiguousarray(x, np.float64), np.empty((len(x), 2 * len(weights)))
+def directions(x: Floats, weights: Floats, out: Floats) -> Floats:
+    """Fill `out` with each row's direction; and then with the row, if it has the room."""
+    x = np.ascontiguousarray(x, np.float64)
     spread(lambda a, b: _directions(x[a:b], weights, out[a:b]), every(2**18 // x.shape[1], len(x)))
     return out
 

@@ -29,10 +29,14 @@ class Cosine(Metric):
     def width(self) -> int:
         return 2 * self.dim
 
-    def stored(self, x: Array) -> Floats:
-        from online_nn.neighbors.angles import with_directions
+    def stored(self, x: Array, out: Floats | None = None) -> Floats:
+        from online_nn.neighbors.angles import directions
 
-        return with_directions(x, self.stretched.factors)
+        out = np.empty((len(x), self.width)) if out is None else out
+        return directions(x, self.stretched.factors, out)
+
+    def measured(self, x: Array) -> Floats:
+        return self.stored(x, np.empty((len(x), self.dim)))
 
     def stored_one(self, point: Point) -> tuple[float, ...]:
         return tuple(self.stored(np.array([point]))[0].tolist())
@@ -46,8 +50,10 @@ class Cosine(Metric):
         return f"{vector}, so it has no cosine with any other. Leave it out, or use another metric"
 
     def refuses(self, x: Floats) -> Bools:
-        with np.errstate(over="ignore"):
-            refused: Bools = np.abs(x) @ (self.stretched.factors > 0).astype(float) == 0
+        weighty = np.flatnonzero(self.stretched.factors)
+        refused: Bools = x[:, weighty[0]] == 0
+        if refused.any():
+            refused[refused] = ~x[refused][:, weighty].any(axis=1)
         return refused
 
     @cached_property
@@ -57,7 +63,7 @@ class Cosine(Metric):
         )
 
     def gaps(self, a: Floats, b: Floats) -> Floats:
-        a, b = (self.stored(np.atleast_2d(x))[:, : self.dim] for x in (a, b))
+        a, b = self.measured(a), self.measured(b)
         return np.abs(a - b)
 
     def lengths(self, a: Floats, b: Floats) -> Floats:

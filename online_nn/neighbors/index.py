@@ -125,7 +125,8 @@ class Index:
     def add_block(self, x: Array, payload: Floats, expires: Ints | None) -> None:
         """Add rows that float64 holds."""
         self.tidy()
-        rows = self.metric.stored(x)
+        self.store.reserve(len(x))
+        rows = self.metric.stored(x, self.store.x[self.store.size :][: len(x)])
         self.whole = self.are_whole(rows)
         self.store.add(rows, payload, expires)
 
@@ -201,7 +202,7 @@ class Index:
         """The distances from ordinary points to the ordinary rows in their slots."""
         from online_nn.neighbors.lengths import lengths
 
-        return lengths(self.metric.stored(x), self.store.x, slots, self.metric)
+        return lengths(self.metric.measured(x), self.store.x, slots, self.metric)
 
     def proportions(self, point: Point, slots: Ints) -> Floats:
         """The distances from a point to its neighbors, up to a common factor."""

@@ -73,8 +73,13 @@ class Metric:
         """The length of a stored row. The engines measure its first `dim` entries."""
         return self.dim
 
-    def stored(self, x: Array) -> Floats:
+    def stored(self, x: Array, out: Floats | None = None) -> Floats:
+        """The rows of these points. If it has to make them, it may do so in `out`."""
         return x
+
+    def measured(self, x: Array) -> Floats:
+        """Their first `dim` entries, at least."""
+        return self.stored(x)
 
     def stored_one(self, point: Point) -> tuple[float, ...]:
         return tuple(point)

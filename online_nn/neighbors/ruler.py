@@ -32,15 +32,11 @@ class Ruler:
     share: float = 0
     floor: float = 0
     """No distance is below this."""
-
-    def one(self, a: Point, b: Point) -> Number:
-        """For bounds."""
-        found = self.distance(a, b)
-        return found if type(found) is float and self.share else self.for_bounds(found)
+    plain: type = int
+    """The type of distance that `for_bounds` would leave as it is."""
 
     def many(self, point: Point, others: list[Point]) -> list[Number]:
-        """For ranking: as the space gives them."""
-        if not self.distances:
+        if not (self.distances and others):
             return [self.distance(point, other) for other in others]
         given = self.distances(point, others)
         found = given.tolist() if isinstance(given, np.ndarray) else given
@@ -50,17 +46,12 @@ class Ruler:
 
     def for_bounds(self, found: Number) -> Number:
         """A whole number as it is, and any other as a float. What is no number is refused."""
-        if isinstance(found, int | np.integer):
-            return int(found)
-        self.share = _RELATIVE
-        try:
-            length = float(found) if not isinstance(found, str) else math.nan
-        except (TypeError, ValueError):
-            length = math.nan
-        except OverflowError:
-            return math.inf
-        if math.isnan(length):
-            raise InputError(f"A distance must be a number, not {found!r:.60}.")
+        if isinstance(found, int | np.integer) and abs(found) < 2**53:
+            length: Number = int(found)
+        else:
+            length, self.share, self.plain = _as_float(found), _RELATIVE, float
+        if length < 0:
+            self.floor, self.slack = -math.inf, math.inf
         return length
 
     def breached(self, excess: Number) -> None:
@@ -72,11 +63,20 @@ class Ruler:
         table = np.array(
             [[self.for_bounds(self.distance(a, b)) for b in points] for a in points], float
         )
-        if table.min() < 0:
-            self.floor, self.slack = -math.inf, math.inf
         if self.share and len(finite := table[np.isfinite(table)]):
             self.slack = max(self.slack, _CANCELLATION * float(np.median(finite)))
         with np.errstate(invalid="ignore"):
             detours = (table[:, :, None] + table).min(axis=1)
             excess = np.fmax(table - detours, table - table.T) - self.share * table
         self.breached(float(np.nanmax([*excess.ravel(), *table.diagonal()])))
+
+
+def _as_float(found: Number) -> float:
+    try:
+        if not (isinstance(found, str) or math.isnan(found)):
+            return float(found)
+    except OverflowError:
+        return math.inf
+    except TypeError:
+        pass
+    raise InputError(f"A distance must be a number, not {found!r:.60}.")

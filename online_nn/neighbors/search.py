@@ -198,6 +198,9 @@ def search_block(
     k, total, q = out.shape[1], 0, work.points[0]
     for item in range(start, stop):
         page = leaves[item] if len(leaves) else pages.head[ROOT]
+        if len(leaves) and len(q) > len(rho.weights):
+            for lane in range(pages.meta[page, COUNT]):
+                lanes.prefetch(x, (pages.tags[page, SLOT, lane] + 1) * len(q) - 1)
         for lane in range(pages.meta[page, COUNT] if len(leaves) else 1):
             i = pages.tags[page, SLOT, lane] - first if len(leaves) else item
             if i < 0:

@@ -102,11 +102,13 @@ class Tree:
         pages.head[[SIZE, SLAB]] = store.size, self.slab
         site = new_site(order, dim)
         site.todo[0] = 0, size, -1, 0
-        arguments = pages, store.x, store.expires, rho
+        # Building waits on memory, so it gets no more of a row than it reads.
+        x = store.x if self.metric.width == dim else store.x[: store.size, :dim].copy()
+        arguments = pages, x, store.expires, rho
         jobs, free = aside(lambda: build(*arguments, site, 1, len(pages.free), large), size)
         left = pages.free[:free]
         if jobs:
-            left = self._build_children(order, site.todo[:jobs], free)
+            left = self._build_children(x, order, site.todo[:jobs], free)
         left = left[left > 0]
         pages.free[: len(left)], pages.head[FREE] = left, len(left)
         room = len(pages.free) * WIDTH
@@ -114,7 +116,7 @@ class Tree:
         rho = self.metric.for_ranking(store.x[: store.size], False)
         self.kernel_metrics = [rho, rho._replace(whole=True)]
 
-    def _build_children(self, order: Ints, todo: Ints, free: int) -> Ints:
+    def _build_children(self, x: Floats, order: Ints, todo: Ints, free: int) -> Ints:
         """Each thread builds a run of the root's children from its share of the free pages.
 
         Return the pages that are left over.
@@ -131,8 +133,8 @@ class Tree:
                 site = new_site(np.arange(len(slots), dtype=np.int32), self.metric.dim, slots)
                 site.todo[0] = 0, len(slots), up, level
                 expires = store.expires.take(slots) if store.forgets else np.full_like(slots, LAST)
-                x = store.x.take(slots, axis=0)
-                top = build(pages, x, expires, self.metric.for_lengths, site, 1, top, False)[1]
+                rows = x.take(slots, axis=0)
+                top = build(pages, rows, expires, self.metric.for_lengths, site, 1, top, False)[1]
             return pages.free[bottom:top]
 
         shares = np.linspace(0, len(order), threads() + 1)[1:]

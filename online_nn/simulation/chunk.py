@@ -179,7 +179,7 @@ class Chunk:
             pairs = zip(self.points, places, strict=True)
             apart = (self.space.distance(x, pool.x[at]) if at >= 0 else np.inf for x, at in pairs)
             return np.fromiter(apart, float, len(self))
-        rows = self.space.rho.stored(pool.x)
+        rows = self.space.rho.measured(pool.x)
         own = rows[len(rows) - len(self) :]
         distance = lengths(own, rows, places[:, None], self.space.rho)[:, 0]
         distance[list(self._deep_lengths)] = list(map(float, self._deep_lengths.values()))

@@ -107,7 +107,9 @@ class Sheet:
         return slice(row - self.start, row - self.start + count)
 
     def point(self, row: int) -> Point:
-        return Block(self.points, self.exact).point(row - self.start)
+        if self.points.ndim == 1:
+            return self.points[row - self.start]
+        return self.exact.get(row - self.start) or tuple(self.points[row - self.start].tolist())
 
     def block(self, start: int, stop: int) -> Block:
         return Block(self.points, self.exact).part(start - self.start, stop - self.start)

@@ -41,7 +41,7 @@ class _ByTurns(Metric):
 
     converts = True
 
-    def stored(self, x: Array) -> Floats:
+    def stored(self, x: Array, out: Floats | None = None) -> Floats:
         return np.ascontiguousarray(turns_of(x), float)
 
     def stored_one(self, point: int) -> tuple[float, ...]:
