@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from online_nn.core.points import Floats
 from online_nn.viz.film.script import Beat
 from online_nn.viz.picture.camera import View
 from online_nn.viz.picture.pen import Pen
@@ -36,13 +37,14 @@ def draw_round(stage: Pen, free: Pen, scene: Scene, row: int, beat: Beat, view: 
             free.dots(guess, COLORS[0], 15, width=1.5)
         return
     if beat > Beat.POINT and neighbor >= 0:
-        link = np.array([here, there])
-        if scene.chart.dim == 1:
-            turn, reach = np.linspace(0, math.pi, 41), there[0] - here[0]
-            rise = np.clip(abs(reach) * 2.2, 0.22, 0.5) * np.sin(turn)
-            link = np.column_stack([here[0] + reach * (1 - np.cos(turn)) / 2, AXIS + rise])
-        stage.line(link, "white", 5.5)
-        stage.line(link, INK, 2.6)
+        ends = [(here, there)]
+        if scene.wraps and (turns := np.rint((places[1] - places[0]) * _widths(view))).any():
+            shift = np.pad(turns / _widths(view), (0, 2 - len(turns)))
+            ends = [(here, there - shift), (here + shift, there)]  # Out at one edge, in at another.
+        for start, stop in ends:
+            link = _arc(start, stop) if scene.chart.dim == 1 else np.array([start, stop])
+            stage.line(link, "white", 5.5)
+            stage.line(link, INK, 2.6)
         if _in_view(there):
             free.dots(there, tones.colors[theirs], 16, tones.shape(theirs), INK, 2)
     ring = "white" if beat == Beat.POINT else tones.colors[tones.of(trace.prediction[rows[:1]])[0]]
@@ -52,6 +54,16 @@ def draw_round(stage: Pen, free: Pen, scene: Scene, row: int, beat: Beat, view: 
         free.dots(here, tones.colors[own], 14, tones.shape(own))
     else:
         free.dots(here, INK, 13, r"$\mathbf{?}$")
+
+
+def _widths(view: View) -> Floats:
+    return np.array(view.width, float)
+
+
+def _arc(start: Floats, stop: Floats) -> Floats:
+    turn, reach = np.linspace(0, math.pi, 41), stop[0] - start[0]
+    rise = np.clip(abs(reach) * 2.2, 0.22, 0.5) * np.sin(turn)
+    return np.column_stack([start[0] + reach * (1 - np.cos(turn)) / 2, AXIS + rise])
 
 
 def _in_view(place: np.ndarray) -> bool:

@@ -15,7 +15,7 @@ from online_nn.learners.base import facts_of
 from online_nn.learners.vote import Vote
 from online_nn.neighbors.metric import Metric
 from online_nn.simulation.trace import Trace
-from online_nn.spaces import Ultrametric, VectorSpace
+from online_nn.spaces import Torus, Ultrametric, VectorSpace
 from online_nn.targets import Boundary
 from online_nn.viz.picture import camera
 from online_nn.viz.picture.camera import FAR, View
@@ -60,7 +60,10 @@ class Scene:
         space, target = trace.space, trace.target
         cube = target is not None and isinstance(space, VectorSpace | Ultrametric)
         self.whole = camera.whole_view(self.chart, cube)
-        lp_norm = isinstance(space, VectorSpace) and space.normed and space.rho.norm.power
+        self.wraps = isinstance(space, Torus) and not self.chart.projection
+        lp_norm = (
+            isinstance(space, VectorSpace) and space.keeps_neighborhoods and space.rho.norm.power
+        )
         self.has_cells = bool(lp_norm) and not self.chart.projection
         flat = isinstance(space, VectorSpace) and not self.chart.projection
         self.has_truth = flat and target is not None and not self.tones.real
@@ -174,8 +177,10 @@ class Scene:
             # Cells are far below a pixel by now. Early rows are kept, as theirs are the largest.
             rows = np.r_[rows[: MOST_ROWS // 4], rows[MOST_ROWS // 4 :: 2 * len(rows) // MOST_ROWS]]
         places = view.place(self.chart, rows)
-        near = (np.abs(places) < FAR).all(axis=1)
         k = min(self.voters(row) or 0, len(rows))
+        if self.wraps and min(view.width) * FAR > 10:
+            rows, places = _tiled(rows, places, 1 / np.array(view.width, float))
+        near = (np.abs(places) < FAR).all(axis=1)
         layer = Layer(rows[near], places[near], thinned)
         if self.has_cells and near.any():
             # A vote cannot be shown if some of its voters are too far away to place.
@@ -188,6 +193,8 @@ class Scene:
         rank: Array | None = None
         if self.chart.dim == 1:
             rank = self._rank[rows] if self.chart.exact else self.chart.x[rows, 0]
+            if self.wraps and len(rows) > len(set(rows.tolist())):
+                rank = np.unique(np.c_[places, rank], axis=0, return_inverse=True)[1].ravel()
         if k <= 1 or self.follow is not None or self.shade == "hits":
             layer.cells = voronoi(places, metric, self._weights, rank)
         if k == 1:
@@ -222,3 +229,11 @@ class Scene:
         if view.width == self.whole.width:
             return ""
         return f"zoom × {camera.magnitude(self.whole.width[0] / view.width[0])}"
+
+
+def _tiled(rows: Ints, places: Floats, period: Floats) -> tuple[Ints, Floats]:
+    """The torus unrolled: each row with its copies, as far as any can be the nearest."""
+    shifts = (np.array(list(np.ndindex(*[3] * len(period)))) - 1) * period
+    copies = (places[:, None] + shifts).reshape(-1, len(period))
+    near = (np.abs(copies - 0.5) <= 0.5 + period / 2).all(axis=1)
+    return rows.repeat(len(shifts))[near], copies[near]
