@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from decimal import ROUND_HALF_EVEN, Context, Decimal, localcontext
 from fractions import Fraction
@@ -13,7 +12,7 @@ import numpy as np
 from attrs import frozen
 
 from online_nn.core.description import UNREGISTERED
-from online_nn.core.errors import InputError
+from online_nn.core.errors import InputError, RoundError
 from online_nn.core.facts import BOUNDED, Order
 from online_nn.core.parameters import many, number, whole
 from online_nn.core.points import Ints
@@ -33,8 +32,12 @@ class Computed:
         return UNREGISTERED + getattr(self.function, "__name__", type(self.function).__name__)
 
     def __call__(self, n: int) -> int:
-        value = self.function(n)
-        if not isinstance(value, Real) or math.isnan(value):
+        try:
+            value = self.function(n)
+        except Exception as error:
+            kind = type(error).__name__
+            raise RoundError(f"The schedule {self}, at n = {n}: {kind}: {error}") from error
+        if not isinstance(value, Real) or value != value:
             raise InputError(f"A schedule must give a number, and for n = {n} gave {value!r:.60}.")
         return int(min(max(value, 1), _MOST))
 

@@ -32,7 +32,7 @@ class Ruler:
     share: float = 0
     floor: float = 0
     """No distance is below this."""
-    plain: type = int
+    plain: type[Number] = int
     """The type of distance that `for_bounds` would leave as it is."""
 
     def many(self, point: Point, others: list[Point]) -> list[Number]:
@@ -46,7 +46,7 @@ class Ruler:
 
     def for_bounds(self, found: Number) -> Number:
         """A whole number as it is, and any other as a float. What is no number is refused."""
-        if isinstance(found, int | np.integer) and abs(found) < 2**53:
+        if isinstance(found, int | np.integer) and abs(int(found)) < 2**53:
             length: Number = int(found)
         else:
             length, self.share, self.plain = _as_float(found), _RELATIVE, float

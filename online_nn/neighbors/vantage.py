@@ -139,7 +139,7 @@ class MetricTree(BruteIndex):
             if apart - d > limit or d - apart > limit:
                 continue
             length = next(found) if found else distance(q, point)
-            rough = length if type(length) is plain else ruler.for_bounds(length)
+            rough: Number = length if type(length) is plain else ruler.for_bounds(length)
             if keep * abs(apart - d) - margin > rough:
                 ruler.breached(abs(apart - d) - rough)
             if not rough > reach:

@@ -46,12 +46,12 @@ class _Piece(NamedTuple):
 
 @parametrized
 class Planner(Smooth):
-    """The smoothed adversary that plans ahead, and so makes more mistakes. ε(δ) = δ/σ.
+    """The smoothed adversary that plans ahead, for more mistakes in the end. ε(δ) = δ/σ.
 
     Against a threshold on the line, it plants points ever closer on one side, and aims at the outer
     edge of the error on the other, so that a mistake does little more than halve the gap. Elsewhere
     it has 1/σ tries. It plays a wrong one; or else one that all but touches the boundary; or else
-    the farthest from it. Without a target's `clearance`, it is as greedy as `smoothed`.
+    the farthest from it. Under noise, or without a target's `clearance`, it is `smoothed`.
     """
 
     lookback = 0
@@ -69,7 +69,9 @@ class Planner(Smooth):
             return self._on_the_line(past, rng, limit)
         tape = fresh_tape(past, rng, tries_for(self.sigma, rng, min(limit, TAPE_ROUNDS)), limit)
         x = tape.candidates.x
-        if past.space.coordinates and (margin := past.target.clearance(x)) is not None:
+        # Under noise, a point anywhere may leave a wrong label behind for later rounds.
+        plans = past.space.coordinates and not past.target.noisy
+        if plans and (margin := past.target.clearance(x)) is not None:
             last = tape.patience.cumsum() - 1
             spare = self._spares(past, margin, tape)
             x[last], x[spare] = x[spare], x[last]
@@ -84,7 +86,7 @@ class Planner(Smooth):
     def _spares(self, past: Past, margin: Floats, tape: Tape) -> Ints:
         """For each round, the candidate to play if none is wrong."""
         appeal = margin
-        if past.learner_facts.nearest_neighbor_rule and not past.target.noisy:
+        if past.learner_facts.nearest_neighbor_rule:
             spacing = float(self.sigma / self._end(past)) ** (
                 1 / (past.space.dimension or past.dim)
             )

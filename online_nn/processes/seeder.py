@@ -21,7 +21,7 @@ from online_nn.targets import ZeroTurn
 
 _UNSEEDED = math.prod(1 - 2.0**-j for j in range(3, 60))
 FLOOR = math.exp(-1) * (1 - math.exp(-1)) ** 2 * _UNSEEDED / 2
-"""The limit of the share of rounds that seeds mislead. docs/theory.md derives it."""
+"""The limit of the share of rounds that seeds mislead. docs/research.md derives it."""
 
 
 def stage_end(j: int) -> int:

@@ -25,7 +25,7 @@ from online_nn.theory.growth import Growth, growth, interval
 if TYPE_CHECKING:
     import polars as pl
 
-RESULTS, CURVES = "results.parquet", "curves.parquet"
+RESULTS, CURVES, LEDGER = "results.parquet", "curves.parquet", "progress.sqlite"
 FORMAT = 2
 THEORY = ("verdict", "theorem", "sigma", "boundary_dimension", "predicted_exponent")
 """The columns of `curves` that say what the theory knows of a trial's setting."""
@@ -144,7 +144,7 @@ def _level(key: str, value: object, levels: Sequence[object]) -> object:
 
 
 def is_sweep(folder: File) -> bool:
-    return (Path(folder) / RESULTS).is_file()
+    return any((Path(folder) / name).is_file() for name in (RESULTS, LEDGER))
 
 
 def load_sweep(folder: File) -> Sweep:
@@ -152,8 +152,9 @@ def load_sweep(folder: File) -> Sweep:
     import polars as pl
 
     folder = Path(folder)
-    if not is_sweep(folder):
-        raise InputError(f"{folder} holds no finished sweep: it has no {RESULTS}.")
+    if not (folder / RESULTS).is_file():
+        advice = " Run the sweep's command again to resume it." if is_sweep(folder) else ""
+        raise InputError(f"{folder} holds no finished sweep: it has no {RESULTS}.{advice}")
     try:
         files = {name: folder / name for name in (RESULTS, CURVES) if (folder / name).exists()}
         content = {name: path.read_bytes() for name, path in files.items()}

@@ -7,6 +7,7 @@ from contextlib import suppress
 from copy import copy
 from fractions import Fraction
 from functools import cached_property
+from numbers import Real
 from typing import ClassVar
 
 import numpy as np
@@ -63,6 +64,8 @@ class Space(Parameters):
 
     def ruler(self) -> Ruler:
         batched = type(self).distances is not Space.distances
+        if not (isinstance(self.rounding, Real) and self.rounding >= 0):
+            raise InputError(f"A space's rounding is a number from 0, not {self.rounding!r:.60}.")
         # Each of a triangle's three sides may be off.
         return Ruler(self.distance, self.distances if batched else None, 3 * self.rounding)
 

@@ -21,10 +21,10 @@ from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import checked, whole
 from online_nn.core.writing import protecting_inputs
-from online_nn.results.sweeps import Sweep
+from online_nn.results.sweeps import LEDGER, Sweep
 from online_nn.sweep.grid import Grid
 from online_nn.sweep.job import CURVE, Failure, Job, Outcome, Task
-from online_nn.sweep.ledger import AGAIN, LEDGER, Ledger, opened
+from online_nn.sweep.ledger import AGAIN, Ledger, opened
 from online_nn.sweep.manifest import Manifest
 from online_nn.sweep.table import preload, publish, tabulate
 from online_nn.sweep.worker import Died, Workers

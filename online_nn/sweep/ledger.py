@@ -12,11 +12,11 @@ from pathlib import Path
 from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.writing import check_not_input, whole_file
-from online_nn.results.sweeps import CURVES, FORMAT, RESULTS
+from online_nn.results.sweeps import CURVES, FORMAT, LEDGER, RESULTS
 from online_nn.sweep.grid import without_folders
 from online_nn.sweep.manifest import Manifest
 
-LEDGER, PLOT, REPLACED = "progress.sqlite", "sweep.png", "replaced"
+PLOT, REPLACED = "sweep.png", "replaced"
 _PUBLISHED = (RESULTS, CURVES, PLOT)
 AGAIN = "Choose another folder, or pass --overwrite to discard those results."
 _TABLES = {

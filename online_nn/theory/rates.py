@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from online_nn.core.facts import Prediction
 from online_nn.processes.setting import Domination, Rate, Setting
 
 _DELTAS = [10.0**-power for power in (1, 2, 3, 4, 6, 8, 12, 20, 40, 80, 160, 300)]
-_LONG, _LONGER = 10**6, 10**12
+_STEPS = (10**6, 10**9, 10**12, 10**15)
 
 
 def ceiling(s: Setting, steps: int) -> Iterator[Prediction]:
@@ -49,11 +49,16 @@ def exponent(s: Setting) -> Iterator[Prediction]:
     yield Prediction("exponent", value, "asymptotic bound", formula)
 
 
+def _slopes(function: Callable[[float], float], points: Sequence[float]) -> list[float]:
+    """On log axes. There are none unless they settle, as a power's do and a logarithm's do not."""
+    logs = [(math.log(x), math.log(y)) for x in points if 0 < (y := function(x)) < 1]
+    slopes = [round((one[1] - next[1]) / (one[0] - next[0]), 9) for one, next in pairwise(logs)]
+    return slopes if len(slopes) > 1 and math.isclose(slopes[-2], slopes[-1], rel_tol=1e-3) else []
+
+
 def _power(rate: Rate) -> float | None:
-    """The α for which ε(δ) is of order δ^α: the least slope of ln ε against ln δ."""
-    logs = [(math.log(delta), math.log(rate(delta))) for delta in _DELTAS if 0 < rate(delta) < 1]
-    slopes = [(one[1] - next[1]) / (one[0] - next[0]) for one, next in pairwise(logs)]
-    least = round(min(slopes, default=0), 9)
+    """The α for which ε(δ) is at most of order δ^α."""
+    least = min(_slopes(rate, _DELTAS), default=0)
     return min(least, 1) if least > 0 else None
 
 
@@ -61,9 +66,13 @@ def _slack_exponent(s: Setting) -> float | None:
     """That of N·slack(N), the rounds by which a set may exceed its rate."""
     if s.within(Domination.UNIFORM):
         return 0
-    slack = s.process.slack
-    early, late = (slack(n) if callable(slack) else slack for n in (_LONG, _LONGER))
-    if not (early and late):
-        return 0 if late == 0 else None
-    power = round(1 + math.log(late / early) / math.log(_LONGER / _LONG), 9)
-    return power if power < 1 else None
+    declared = s.process.slack
+
+    def slack(steps: float) -> float:
+        value = declared(int(steps)) if callable(declared) else declared
+        return 1 if value is None else value
+
+    if slack(_STEPS[-1]) == 0:
+        return 0
+    fall = max(_slopes(slack, _STEPS), default=0)
+    return 1 + fall if fall < 0 else None

@@ -87,6 +87,11 @@ def test_a_function_is_saved_by_its_name_alone(tmp_path):
         trace.learner.start().save(tmp_path / "learner")
     with pytest.raises(nn.InputError, match="must give a number"):
         nn.simulate(IID(), nn.Threshold(), nn.KNN(lambda n: None), steps=5)
+    with pytest.raises(nn.RoundError, match="at n = 50: ZeroDivisionError"):
+        nn.simulate(IID(), nn.Threshold(), nn.KNN(lambda n: 1 / (n - 50)), steps=99)
+    assert (
+        nn.simulate(IID(), nn.Ball(), nn.KNN(window=lambda n: 2**n), steps=1100).memory[-1] == 1100
+    )
 
 
 @pytest.mark.parametrize("cap", [1, 2, 5])

@@ -149,6 +149,7 @@ class Broken(Lengths):
         ({"space": Lengths(), "y": [0]}, "one label for each"),
         ({"space": Lengths(), "X": "abc"}, "list or an array"),
         ({"space": Broken(math.nan)}, "not nan"),
+        ({"space": type("S", (Lengths,), {"rounding": "0.1"})()}, "rounding is a number"),
         ({"space": Broken(None)}, "must be a number"),
         ({"space": nn.Torus(2), "X": [0.1, 0.2, 0.3]}, "Set its `dim`"),
     ],

@@ -54,6 +54,13 @@ def test_the_planner_beats_greed(target):
     assert planned > 1.1 * greedy
 
 
+def test_under_noise_the_planner_is_no_weaker():
+    planned, greedy = (
+        nn.simulate(kind(), nn.Ball(noise=0.1), steps=500) for kind in (p.Planner, p.Smoothed)
+    )
+    assert (planned.points == greedy.points).all()
+
+
 def test_the_ceiling_stands_beside_the_result():
     text = as_text(nn.run_trials(nn.Scenario.open("planner", {"trials": 2})))
     assert f"at most {math.log2(100_010) + 2.45:.2f} mistakes on average" in text

@@ -17,6 +17,12 @@ from online_nn.simulation.parts import resolve
 from online_nn.theory.rates import exponent
 
 B = 2 + math.log2(0.75)
+LOGARITHMIC = SimpleNamespace(
+    domination="uniformly dominated", rate=lambda d, dim: -8 / math.log(d)
+)
+SLOW_SLACK = SimpleNamespace(
+    domination="ergodically dominated", rate=lambda d, dim: d, slack=lambda n: 1 / math.log(n + 2)
+)
 CUBE_ROOT = SimpleNamespace(domination="uniformly dominated", rate=lambda d, dim: 2 * d ** (1 / 3))
 
 
@@ -32,6 +38,8 @@ CUBE_ROOT = SimpleNamespace(domination="uniformly dominated", rate=lambda d, dim
         (B / 2, (p.Budgeted(), nn.Fractal())),
         (B / (B + (2 - B) / 4), (p.UniformlyDominated(0.25), nn.Fractal())),
         (3 / 4, (CUBE_ROOT, nn.Wave(), nn.KNN(keep="mistakes"))),
+        (None, (LOGARITHMIC, nn.Threshold())),
+        (None, (SLOW_SLACK, nn.Ball())),
         (None, (p.Adversary(), nn.Ball())),
         (None, (p.RandomWidth(), nn.Threshold())),
         (None, (p.IID(), nn.FatCantor())),
@@ -118,3 +126,8 @@ def test_a_sweep_without_curves_opens_and_says_so(tmp_path):
 
 def test_text_stays_text_in_latex():
     assert _text("[a_b] 5% \\input{x}") == r"{}[a\_b] 5\% \textbackslash{}input\{x\}"
+
+
+def test_an_unfinished_sweep_says_how_to_go_on(folder, cli, tmp_path):
+    shutil.copy(folder / "progress.sqlite", tmp_path)
+    assert "again to resume" in cli("plot", tmp_path, "--out", tmp_path / "a.png").stderr

@@ -61,11 +61,9 @@ class Scene:
         cube = target is not None and isinstance(space, VectorSpace | Ultrametric)
         self.whole = camera.whole_view(self.chart, cube)
         self.wraps = isinstance(space, Torus) and not self.chart.projection
-        lp_norm = (
-            isinstance(space, VectorSpace) and space.keeps_neighborhoods and space.rho.norm.power
-        )
-        self.has_cells = bool(lp_norm) and not self.chart.projection
+        lp_norm = isinstance(space, VectorSpace) and space.rho.norm.power is not None
         flat = isinstance(space, VectorSpace) and not self.chart.projection
+        self.has_cells = flat and lp_norm and (space.normed or self.wraps)
         self.has_truth = flat and target is not None and not self.tones.real
         self.graph = self.has_cells and self.tones.real and self.chart.dim == 1
         """Whether labels are drawn as heights."""
