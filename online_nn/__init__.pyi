@@ -32,6 +32,7 @@ from .learners import RectangleERM as RectangleERM
 from .learners import ThresholdERM as ThresholdERM
 from .processes.past import Past as Past
 from .processes.setting import Setting as Setting
+from .results.ask_curve import ask_curve as ask_curve
 from .results.choice import Choice as Choice
 from .results.choice import choose as choose
 from .results.shapes import Summary as Summary

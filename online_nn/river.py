@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from online_nn.core.errors import InputError
-from online_nn.core.points import Label, Number, Point, nearest_floats, rounds
+from online_nn.core.points import Label, Point, nearest_floats
 from online_nn.learners import KNN
 from online_nn.learners.base import AnyLearner, Seed
+from online_nn.learners.named import Features, Named
 from online_nn.learners.started import Lock
 from online_nn.spaces import Cube, Space, VectorSpace
 
@@ -19,12 +17,9 @@ try:
 except ModuleNotFoundError as error:
     raise ImportError('This needs River: pip install "online-nn[river]".') from error
 
-if TYPE_CHECKING:
-    from online_nn.learners.running import RunningKNN
-
 
 class _Neighbors:
-    """The first example that is learned fixes the features. Their order does not matter."""
+    """A feature that an example lacks is 0. Their order does not matter."""
 
     _task = "classification"
     _at_first: float | None = None
@@ -32,63 +27,54 @@ class _Neighbors:
     def __init__(
         self,
         k: int | str = 1,
-        window: int | None = None,
+        window: int | str | None = None,
         weights: str = "uniform",
         metric: str = "euclidean",
     ) -> None:
         self.k, self.window, self.weights, self.metric = k, window, weights, metric
         self._rule = KNN(k=k, window=window, weights=weights, task=self._task)
         self._metric = Cube(metric=metric).metric
-        self._learner: RunningKNN | None = None
-        self._features: tuple[Hashable, ...] = ()
-        self._starting = Lock()
+        self._named: Named | None = None
+        self._lock = Lock()
         self._labels: dict[Label, float] = {}
 
-    def _point(self, x: dict[Hashable, Number]) -> tuple[Number, ...]:
-        try:
-            if len(x) == len(self._features):
-                values = [x[name] for name in self._features]
-                return tuple([c if type(c) is float or rounds(c) else float(c) for c in values])
-        except (LookupError, TypeError, ValueError):
-            pass
-        if odd := _names(x).keys() ^ set(self._features):
-            raise InputError(
-                f"The feature {odd.pop()!r} is in some examples alone. Give each the same features."
-            )
-        raise InputError(f"Every feature must be a number: encode or drop the rest of {x!r:.200}.")
-
-    def learn_one(self, x: dict[Hashable, Number], y: Label) -> None:
-        with self._starting:
-            if self._learner is None:
-                self._features = tuple(_names(x))
-            learner = self._learner or self._rule.start(dim=len(x), metric=self._metric)
-            learner.learn(self._point(x), y)
-            self._learner = learner
+    def learn_one(self, x: Features, y: Label) -> None:
+        with self._lock:
+            named = self._named or Named(self._rule, self._metric, _example(x))
+            point = named.point(_example(x))
+            named.learner.learn(point, y)
+            self._named = named
             if self._task == "classification":
                 self._labels[y] = 0.0
 
-    def predict_one(self, x: dict[Hashable, Number], **_: object) -> Label:
-        if self._learner is None:
-            _names(x)
-            return self._at_first
-        return self._learner.predict(self._point(x))
+    def predict_one(self, x: Features, **_: object) -> Label:
+        with self._lock:
+            if not self._named:
+                _example(x)
+                return self._at_first
+            point = self._named.point(_example(x))
+            return self._named.learner.predict(point)
 
 
-def _names(x: object) -> dict[Hashable, Number]:
+def _example(x: Features) -> Features:
+    if type(x) is dict:
+        return x
     if not hasattr(x, "keys"):
         raise InputError(f'A River example is a dict, such as {{"x": 0.5}}, not {x!r:.60}.')
-    return dict.fromkeys(x.keys())
+    return dict(x)
 
 
 class KNNClassifier(_Neighbors, base.Classifier):
     """Exact k-NN for River's pipelines and evaluations. Without a `window` it keeps all rows."""
 
-    def predict_proba_one(self, x: dict[Hashable, Number], **_: object) -> dict[Label, float]:
+    def predict_proba_one(self, x: Features, **_: object) -> dict[Label, float]:
         """Every label seen so far is a key, as River's losses expect."""
-        if self._learner is None:
-            return {}
-        shares = self._learner.predict_proba(self._point(x))
-        return shares | self._labels | shares
+        with self._lock:
+            if not self._named:
+                return {}
+            point = self._named.point(_example(x))
+            shares = self._named.learner.predict_proba(point)
+            return shares | self._labels | shares
 
     @property
     def _multiclass(self) -> bool:

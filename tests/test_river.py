@@ -1,9 +1,14 @@
+import pickle
+
 import numpy as np
+import oracle
 import pytest
 from river import (
+    checks,
     dummy,
     ensemble,
     evaluate,
+    feature_extraction,
     forest,
     linear_model,
     metrics,
@@ -44,8 +49,8 @@ def test_regression_matches_brute_force():
     assert error == pytest.approx(np.abs(np.append(0, y[nearest()]) - y).mean())
 
 
-@pytest.mark.parametrize("x", [{"a": 1}, {"a": 1, "c": 2}, {"a": 1, "b": "dry"}])
-def test_other_features_are_refused(x):
+@pytest.mark.parametrize("x", [{"a": None}, {"a": 1, "c": "dry"}, {"a": 1, "b": "dry"}])
+def test_features_that_are_no_numbers_are_refused(x):
     model = KNNClassifier()
     model.learn_one({"a": 0, "b": 0}, "yes")
     with pytest.raises(nn.InputError, match="feature"):
@@ -134,3 +139,69 @@ def test_an_example_is_a_dict_whose_large_integers_are_kept():
     assert model.predict_one({"t": 17 * 10**17 + 90}) == 100
     with pytest.raises(nn.InputError, match="is a dict"):
         model.predict_one([0.5])
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        KNNClassifier(),
+        KNNRegressor(),
+        KNNClassifier("auto", "auto"),
+        KNNRegressor(3, 50, "distance"),
+    ],
+    ids=repr,
+)
+def test_rivers_own_checks(model):
+    checks.check_estimator(model)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev", "cosine", "hamming"])
+@pytest.mark.parametrize(("k", "window"), [(1, None), (3, 40)])
+@pytest.mark.parametrize(
+    "values", [[0.1, 0.2, 0.3, -0.1], [1.0, 2**60 + 1, 2.0**60, 1e-200, 1e200]]
+)
+def test_features_that_come_and_go_equal_brute_force(metric, k, window, values):
+    """They outgrow their columns several times, and then go sparse."""
+    rng, model, dense, said = (
+        np.random.default_rng(0),
+        KNNClassifier(k, window, metric=metric),
+        [],
+        [],
+    )
+    labels = rng.integers(0, 5, 90).tolist()
+    for row, label in enumerate(labels):
+        names = (
+            {row, *rng.integers(0, 4, 2).tolist()} if row < 70 else rng.integers(0, 6, 2).tolist()
+        )
+        example = {name: values[rng.integers(len(values))] for name in names}
+        dense.append([example.get(name, 0) for name in range(70)])
+        said.append(model.predict_one(example))
+        model.learn_one(example, label)
+        model = pickle.loads(pickle.dumps(model)) if row == 80 else model
+    assert said[1:] == oracle.predictions(oracle.neighbors(dense, k, metric, window), labels)[1:]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("kind", [KNNClassifier, KNNRegressor])
+def test_behind_rivers_encoders(kind, metric):
+    rng = np.random.default_rng(0)
+    words = [" ".join(f"w{i}" for i in rng.zipf(1.3, 5) % 200) for _ in range(1300)]
+    shops = [{"shop": f"s{i % 17}", "day": f"d{i % 7}"} for i in rng.integers(0, 999, 300)]
+    for encoder, examples in (
+        (feature_extraction.TFIDF(), words),
+        (preprocessing.OneHotEncoder(), shops),
+    ):
+        pipeline, seen = encoder | kind(window=200, metric=metric), []
+        for row, example in enumerate(examples):
+            if row % 50 == 49:
+                names = list(query := encoder.transform_one(example))
+                keys = []
+                for old in seen[-200:]:
+                    both = [*names, *old.keys() - query.keys()]
+                    pair = (
+                        oracle.exactly([float(x.get(n, 0)) for n in both]) for x in (query, old)
+                    )
+                    keys.append(oracle.key(*pair, metric))
+                assert pipeline.predict_one(example) == max(row - 200, 0) + keys.index(min(keys))
+            pipeline.learn_one(example, row)
+            seen.append(encoder.transform_one(example))

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from attrs import define
 
 from online_nn.core.errors import InputError
-from online_nn.simulation.games import Timing
+from online_nn.core.points import Ints
 from online_nn.simulation.replayed import Rows
+from online_nn.simulation.timing import Timing
 
 if TYPE_CHECKING:
     from online_nn.data import Stream
@@ -27,6 +28,7 @@ class Reading:
     skipped: int = 0
     paired: int = 0
     """Of the latest pass: the rows that were read, those skipped, and those that got a label."""
+    filled: Ints | None = None
     kept: Stream | None = None
     """Every row, once they have been read whole."""
     fault: InputError | None = None
@@ -50,6 +52,7 @@ class Reading:
         self.rows = self.skipped = 0
         for part in [self.kept] if self.kept else self._pass():
             self.rows, self.skipped = self.rows + len(part.labels), self.skipped + part.skipped
+            self.filled = part.filled
             yield part
         if not self.rows:
             raise InputError("Every row is incomplete. Fill in the gaps, or leave out that column.")
@@ -62,7 +65,7 @@ class Reading:
         try:
             for part in paired(self.parts(), timing.horizon):
                 self.paired += len(part.labels)
-                yield part.block, part.labels
+                yield Rows.of(part)
         except InputError as error:
             if not (self._live and self.paired > timing.first):
                 raise
@@ -88,6 +91,7 @@ class Reading:
 
     def _keep(self, stream: Stream) -> Stream:
         self.kept, self.rows, self.skipped = stream, len(stream.labels), stream.skipped
+        self.filled = stream.filled
         return stream
 
     def _pass(self) -> Iterator[Stream]:

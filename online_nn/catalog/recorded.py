@@ -17,7 +17,7 @@ from online_nn.core.parameters import (
     text,
     whole,
 )
-from online_nn.simulation.games import WARMUP, Timing
+from online_nn.simulation.timing import WARMUP, Timing, read_delay
 
 if TYPE_CHECKING:
     from online_nn.data import Stream
@@ -45,8 +45,20 @@ class Recorded(Parameters):
     warmup: int = parameter(
         WARMUP, whole(2), "The rows that fit the scale, and are then not scored."
     )
-    delay: int = parameter(0, whole(0), "Withhold each label for this many more rounds.")
+    delay: int | str = parameter(
+        0, read_delay, 'Withhold each label for this many more rounds, or for a time such as "2h".'
+    )
     horizon: int = parameter(0, whole(0), "Predict the label this many rows ahead.")
+    categories: tuple[str, ...] | None = parameter(
+        None, many(str), "Read these columns as categories, whatever they hold."
+    )
+    fill_gaps: bool | None = parameter(None, flag, "Fill a missing feature with its latest value.")
+    time: str | None = parameter(None, str, "The column with each row's time.")
+    label_time: str | None = parameter(
+        None, str, "The column with the time when its label is known."
+    )
+    time_format: str | None = parameter(None, text, 'How times are written, as in "%d/%m/%Y".')
+    sheet: str | None = parameter(None, str, "The sheet of a workbook.")
 
     @cached_property
     def _readings(self) -> dict[bool, Reading]:
@@ -54,11 +66,22 @@ class Recorded(Parameters):
 
     def reading(self, task: str | None = None) -> Reading:
         from online_nn.data.files import Reader, dialect_of
+        from online_nn.data.roles import Wanted
 
         if (numeric := task == "regression") not in self._readings:
-            columns = self.label, self.labels, self.features, self.drop or ()
-            dialect = dialect_of(self.header, self.separator, self.decimal)
-            reader = Reader(*columns, dialect, self.encoding, self.skip_incomplete, numeric)
+            wanted = Wanted(
+                features=self.features,
+                drop=self.drop or (),
+                categories=self.categories or (),
+                time=self.time,
+                label_time=self.label_time,
+                time_format=self.time_format,
+                skip_incomplete=self.skip_incomplete,
+                fill_gaps=bool(self.fill_gaps),
+                numeric_label=numeric,
+            )
+            dialect = dialect_of(self.header, self.separator, self.decimal, self.sheet)
+            reader = Reader(self.label, self.labels, wanted, dialect, self.encoding)
             self._readings[numeric] = Reading(self.file, reader)
         return self._readings[numeric]
 
@@ -72,4 +95,11 @@ class Recorded(Parameters):
 
     @property
     def timing(self) -> Timing:
-        return Timing(self.scale, self.warmup, self.delay, self.horizon)
+        return Timing(
+            self.scale,
+            self.warmup,
+            self.delay,
+            self.horizon,
+            bool(self.label_time),
+            bool(self.fill_gaps),
+        )

@@ -93,7 +93,7 @@ class Scenario:
             head = _head(data, rule, folder, live)
             if type(rule) is KNN and not {"task", "costs"} & learner.keys():
                 _check_labels_are_classes(head, data.labels or data.file)
-            space["dim"] = len(head.features)
+            space |= {"dim": len(head.features), "categories": head.categories}
             return cls(learner=rule, space=kinds.build("space", space), data=data, **top)
         process = kinds.build("process", table.get("process", {}))
         target = as_target(kinds.build("target", table.get("target", {})))
@@ -150,18 +150,23 @@ class Scenario:
         if not self.data:
             parts = resolve(self.process, self.target, self.learner, self.space)
             return played_game(parts, self.rounds, wanted)
+        reading, timing = self.data.reading(self.task), self.data.timing
+        if (whole and not self.steps) or timing.by_the_clock:
+            reading.whole()
+        rows = min(self.rounds + 1, NEVER)
+        timing.check(rows, reading.rows if reading.kept else rows)
+        space = self.space_of_rows()
+        return recorded_game(reading.pairs(timing), rows, self.learner, space, timing, wanted)
+
+    def space_of_rows(self) -> Space:
+        assert self.data
         if not isinstance(space := self.space or Cube(), Cube):
             raise InputError(
                 "A file's rows lie in R^d or on the torus. For another space, use "
                 "online_nn.replay(points, labels, space=…)."
             )
-        reading, timing = self.data.reading(self.task), self.data.timing
-        if whole and not self.steps:
-            reading.whole()
-        rows = min(self.rounds + 1, NEVER)
-        timing.check(rows, reading.rows if reading.kept else rows)
-        space = space.replace(dim=len(reading.head(in_parts=True).features), gap=0)
-        return recorded_game(reading.pairs(timing), rows, self.learner, space, timing, wanted)
+        head = self.data.reading(self.task).head(in_parts=True)
+        return space.replace(dim=len(head.features), categories=head.categories, gap=0)
 
     def trace(self, trial: int = 0, progress: Progress | None = None) -> Trace:
         """Run one trial, and keep all its rows."""
@@ -180,9 +185,13 @@ def _recorded(table: Table, folder: Path) -> Recorded:
 
 
 def _head(data: Recorded, learner: AnyLearner, folder: Path, live: bool) -> Stream:
-    facts = facts_of(learner)
+    facts, timed = facts_of(learner), data.timing.by_the_clock
+    if live and timed:
+        raise InputError(
+            "--follow takes a delay in rows, as labels that come by the clock need every row."
+        )
     try:
-        return data.reading(facts.task).head(facts.forgets or live, live)
+        return data.reading(facts.task).head((facts.forgets or live) and not timed, live)
     except InputError as error:
         if folder == Path() or " --" not in str(error):
             raise

@@ -32,6 +32,12 @@ _TAKEN = {
     "hits",
     "memory",
     "cells",
+    "asked",
+    "asking",
+    "rolling",
+    "by-age",
+    "by-distance",
+    "confusion",
 }
 """The names that summaries, sweeps and plots use already."""
 

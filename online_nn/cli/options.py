@@ -81,6 +81,13 @@ file_options = bundle(
     click.option("--labels", metavar="FILE", help="A second file that holds the labels."),
     _list_option("--features", "A,B", "Use only these columns."),
     _list_option("--drop", "A,B", "Leave out these columns."),
+    _list_option("--categories", "A,B", "Read these columns as categories, whatever they hold."),
+    click.option("--time", metavar="COLUMN", help="The column with each row's time."),
+    click.option(
+        "--label-time", metavar="COLUMN", help="The column with the time when its label is known."
+    ),
+    click.option("--time-format", metavar="FORMAT", help="How times are written, as in %d/%m/%Y."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option(
         "--header/--no-header", default=None, help="Whether the first row names the columns."
     ),
@@ -93,17 +100,28 @@ file_options = bundle(
         default=None,
         help="Skip and count rows with a missing value.",
     ),
+    click.option(
+        "--fill-gaps",
+        is_flag=True,
+        default=None,
+        help="Fill a missing feature with its latest value.",
+    ),
     _list_option(
         "--k",
         "K",
-        "Neighbors: a number, local, or a schedule such as 5*log, sqrt or n^0.4. replay compares "
-        "a list: 1,5,log.",
+        "Neighbors: a number, auto, local, or a schedule such as 5*log, sqrt or n^0.4. replay "
+        "compares a list: 1,5,log.",
     ),
     _list_option(
         "--window",
         "W",
-        "Keep only the latest W rows: a number, a schedule as for --k, or all. replay "
+        "Keep only the latest W rows: a number, a schedule as for --k, auto, or all. replay "
         "compares a list: 100,1000,all.",
+    ),
+    _list_option(
+        "--ask-beyond",
+        "R",
+        "Answer only if a row is within R; else ask for the label. replay compares a list.",
     ),
     click.option("--weights", metavar="HOW", help="Of the votes: uniform or distance."),
     click.option("--task", metavar="TASK", help="classification or regression."),
@@ -117,13 +135,15 @@ file_options = bundle(
     click.option(
         "--warmup", metavar="N", help="Rows that fit the scale, and are not scored [100]."
     ),
-    click.option("--delay", metavar="D", help="Withhold each label for D more rounds."),
+    click.option(
+        "--delay", metavar="D", help="Withhold each label for D more rounds, or for a time: 2h."
+    ),
     click.option("--horizon", metavar="H", help="Predict the label H rows ahead."),
     plugin,
 )
 """For `file_scenario`."""
 
-_KEYS = {name: f"learner.{name}" for name in ("k", "window", "weights", "task")}
+_KEYS = {name: f"learner.{name}" for name in ("k", "window", "weights", "task", "ask_beyond")}
 _KEYS |= {"metric": "space.metric", "feature_weights": "space.weights"}
 _KEYS |= {name: name for name in ("steps", "trials", "seed")}
 
@@ -133,7 +153,7 @@ def overrides(settings: tuple[str, ...] = (), **options: Given) -> dict[str, Giv
     from online_nn.catalog.tables import setting
 
     given = {name: value for name, value in options.items() if value is not None}
-    for name in ("k", "window"):
+    for name in ("k", "window", "ask_beyond"):
         if len(given.get(name, ())) == 1:
             given[name] = given[name][0]
     return dict(map(setting, settings)) | {

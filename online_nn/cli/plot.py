@@ -57,8 +57,9 @@ def _shared(argument: str) -> str:
 @click.option(
     "--panels",
     metavar="A,B",
-    help="Of mistakes, rate, tail, error, excess, distance, hits, memory, cells; for a sweep, of "
-    "curves, rate, slopes, collapse, exponents [all that apply].",
+    help="Of mistakes, rate, tail, error, excess, distance, hits, memory, cells; for a recorded "
+    "stream also rolling, by-age, by-distance, confusion, asking; for a sweep, of curves, "
+    " rate, slopes, collapse, exponents [all that apply].",
 )
 @click.option("--columns", metavar="N", help="Panels in a row.")
 @click.option("--size", metavar="WxH", help="Of the figure: 6.5x4 in inches, or 16x10cm.")

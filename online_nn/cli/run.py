@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack, closing, redirect_stdout
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from online_nn.core.description import Table
     from online_nn.learners import KNN
     from online_nn.results.choice import Choice
-    from online_nn.results.shapes import Summary
+    from online_nn.results.shapes import Asking, Summary
     from online_nn.simulation.chunk import Chunk
     from online_nn.simulation.loop import Sink
     from online_nn.simulation.trace import Trace
@@ -68,15 +68,18 @@ def replay(file: str, **given: options.Given) -> None:
     """Predict each row of FILE (or of stdin, as -) from the rows before it.
 
     Lists, as in --k 1,5,15 --window 500,all, are chosen from on the first half of the stream. The
-    winner is judged on the second.
+    winner is judged on the second. A list for --ask-beyond gives the labels and errors of each.
     """
+    from online_nn.learners.base import facts_of
+
     wanted = Outputs.taken_from(given)
     lists = {name: given[name] for name in ("k", "window")}
     if any(re.fullmatch(r"0\d\d", size) for size in lists["window"] or ()):
         raise InputError("In --window a comma sets off two choices. Write 5000, not 5,000.")
     if wanted.follow and given["labels"]:
         raise InputError("--follow needs each label in its row. Give --label, not --labels.")
-    given |= {name: values[:1] for name, values in lists.items() if values}
+    radii = given["ask_beyond"] or ()
+    given |= {name: given[name][:1] for name in (*lists, "ask_beyond") if given[name]}
     scenario, rivals = options.file_scenario(file, live=wanted.follow, **given), []
     if any(lists.values()) or isinstance(getattr(scenario.learner, "k", None), tuple):
         from online_nn.results.choice import searches
@@ -84,19 +87,26 @@ def replay(file: str, **given: options.Given) -> None:
         rivals = searches(scenario.learner, **lists)
         if len(rivals) == len(rivals[0].ks) == 1:
             scenario, rivals = _with(scenario, rivals[0]), []
-    if wanted.follow and (rivals or scenario.trials > 1):
-        raise InputError("--follow reads each row once. Give one k, one window and one trial.")
-    execute(scenario, wanted, rivals)
+    if wanted.follow and (rivals or radii[1:] or scenario.trials > 1):
+        raise InputError("--follow reads each row once. Give one learner and one trial.")
+    if rivals and facts_of(scenario.learner).ask_beyond is not None:
+        raise InputError(
+            "To ask is no mistake, so mistakes alone cannot choose. With --ask-beyond, give one k "
+            "and one window."
+        )
+    execute(scenario, wanted, rivals, radii if radii[1:] else ())
 
 
-def execute(scenario: Scenario, wanted: Outputs, rivals: Sequence[KNN] = ()) -> None:
+def execute(
+    scenario: Scenario, wanted: Outputs, rivals: Sequence[KNN] = (), radii: Sequence[str] = ()
+) -> None:
     """Run every trial, and print and save what was asked for. Ctrl-C keeps the finished rounds.
 
-    Given `rivals`, the run is that of the one chosen among them.
+    Given `rivals`, the run is that of the one chosen among them. `radii` are each played too.
     """
     from online_nn.core.writing import drafted_file, strict_json
     from online_nn.results import storage
-    from online_nn.results.outputs import Folder, Spreadsheet
+    from online_nn.results.outputs import Folder
     from online_nn.results.wording import as_text
 
     out, csv, stdout = wanted.out, wanted.csv, sys.stdout
@@ -108,6 +118,7 @@ def execute(scenario: Scenario, wanted: Outputs, rivals: Sequence[KNN] = ()) -> 
         if csv and out and folder and csv.resolve().parent == out.resolve():
             csv = folder.path / csv.name
         export = drafts.enter_context(drafted_file(csv)) if csv else None
+        curve = _ask_curve(scenario, radii) if radii else []
         choice = _choose(scenario, rivals) if rivals else None
         scenario = _with(scenario, choice.winner.learner) if choice else scenario
         with ExitStack() as files:
@@ -115,8 +126,10 @@ def execute(scenario: Scenario, wanted: Outputs, rivals: Sequence[KNN] = ()) -> 
             if folder and out:
                 sinks.append(files.enter_context(closing(Folder(folder.path, out))))
             if export:
-                sinks.append(Spreadsheet(export.path, _features(scenario)))
+                sinks.append(_spreadsheet(export.path, scenario))
             summary = _summed_up(scenario, sinks, choice, stdout if wanted.follow else None)
+        if curve:
+            summary["ask_curve"] = curve
         # An unfinished run replaces nothing.
         if summary["partial"] and folder and storage.holds_run(folder.destination):
             folder.keep_earlier()
@@ -158,9 +171,13 @@ def _summed_up(
     return summary
 
 
-def _features(scenario: Scenario) -> Sequence[str]:
-    data = scenario.data
-    return data.reading(scenario.task).head(in_parts=True).features if data else ()
+def _spreadsheet(path: Path, scenario: Scenario) -> Sink:
+    from online_nn.results.outputs import Spreadsheet
+
+    if not scenario.data:
+        return Spreadsheet(path, (), {})
+    head = scenario.data.reading(scenario.task).head(in_parts=True)
+    return Spreadsheet(path, head.features, head.levels)
 
 
 def _with(scenario: Scenario, learner: KNN) -> Scenario:
@@ -169,18 +186,32 @@ def _with(scenario: Scenario, learner: KNN) -> Scenario:
     return evolve(scenario, learner=learner)
 
 
+@contextmanager
+def _playing(scenario: Scenario, learners: Sequence[KNN]) -> Iterator[Callable[[KNN], Trace]]:
+    if scenario.data:
+        scenario.data.stream(scenario.task)  # Read once for them all.
+    with progress_bar(scenario.rounds * len(learners)) as show:
+
+        def play(learner: KNN) -> Trace:
+            before = learners.index(learner) * scenario.rounds
+            return _with(scenario, learner).trace(0, lambda done: show(before + done))
+
+        yield play
+
+
 def _choose(scenario: Scenario, rivals: Sequence[KNN]) -> Choice:
     from online_nn.results.choice import choose_among
 
-    if scenario.data:
-        scenario.data.stream(scenario.task)  # A choice needs every row.
-    with progress_bar(scenario.rounds * len(rivals)) as show:
-
-        def play(learner: KNN) -> Trace:
-            before = rivals.index(learner) * scenario.rounds
-            return _with(scenario, learner).trace(0, lambda done: show(before + done))
-
+    with _playing(scenario, rivals) as play:
         return choose_among(rivals, play)
+
+
+def _ask_curve(scenario: Scenario, radii: Sequence[str]) -> list[Asking]:
+    from online_nn.results.ask_curve import askers, outcome
+
+    learners = askers(scenario.learner, radii)
+    with _playing(scenario, learners) as play:
+        return [outcome(play(learner)) for learner in learners]
 
 
 def _check_export(csv: Path, out: Path | None, overwrite: bool) -> None:

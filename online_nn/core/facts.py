@@ -77,7 +77,7 @@ class LearnerFacts:
     """What is known of a learner. The defaults claim nothing."""
 
     task: str | None = None
-    rule: Literal["k-NN", "capped", "threshold ERM", "hedge"] | None = None
+    rule: Literal["k-NN", "auto", "asking", "capped", "threshold ERM", "hedge"] | None = None
     k: int | str | None = None
     """A number, or the name of a schedule."""
     k_exponent: Fraction | None = None
@@ -94,6 +94,7 @@ class LearnerFacts:
     keeps: Literal["all", "latest", "sample", "mistakes"] | None = "all"
     memory_order: Order | None = LINEAR
     """For how many rounds it is sure to hold a row that it got wrong, if that is known."""
+    ask_beyond: Fraction | None = None
     cap: int | None = None
     thresholds: int | None = None
     """Into how many cells the thresholds that it weighs cut [0, 1]."""

@@ -91,3 +91,11 @@ class Codebook:
         distinct = np.unique(codes)
         labels = as_labels([self.decode(code) for code in distinct.tolist()])
         return labels[np.searchsorted(distinct, codes)]
+
+    def decode_some(self, codes: Floats) -> Array:
+        """With None for NaN."""
+        if not (absent := np.isnan(codes)).any():
+            return self.decode_all(codes)
+        labels = np.full(len(codes), None)
+        labels[~absent] = self.decode_all(codes[~absent])
+        return labels

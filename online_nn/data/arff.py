@@ -1,6 +1,7 @@
 """Weka's ARFF format: declared attributes, then rows with its own quotes and comments.
 
-SciPy's reader refuses string attributes, and neither it nor liac-arff tells each row's line.
+SciPy's reader refuses string attributes and sparse rows, liac-arff refuses rows that are set off by
+blanks, and neither tells each row's line.
 """
 
 import re
@@ -14,6 +15,9 @@ from online_nn.data.stream import check_size, show
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
+_TOKEN = re.compile(rf"""{_QUOTED}|%.*|[^\s,%]+""")
+_ENTRY = re.compile(rf"""\s*(\d{{1,9}})\s+({_QUOTED}|[^\s,]+)\s*,?""")
+_WEIGHT = re.compile(r"[,\s}]\s*{\s*[\d.eE+-]+\s*}\s*(%.*)?$")
 _CELL = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,%]*+)\s*+(,|%|$)""")
 
 
@@ -37,7 +41,7 @@ def arff_layout(name: str, lines: Iterable[str]) -> Layout | None:
                 numeric.add(column)
             elif kind.startswith("{"):
                 nominal[column] = _declared(kind)
-            if column not in numeric and set(nominal.get(column, ())) != {"0", "1"}:
+            elif not re.match("string", kind, re.IGNORECASE):
                 suspects[column] = f"it is declared as {show(kind)}, not as a number"
             names.append(_unquote(attribute[1]))
             check_size(name, 0, len(names))
@@ -60,13 +64,38 @@ def arff_layout(name: str, lines: Iterable[str]) -> Layout | None:
     return None
 
 
-def arff_rows(name: str, lines: Iterable[str], start: int) -> Iterator[Row]:
+def arff_rows(name: str, lines: Iterable[str], start: int, layout: Layout) -> Iterator[Row]:
+    omitted = [layout.nominal[i][0] if layout.nominal.get(i) else "0" for i in range(layout.width)]
     for number, raw in enumerate(lines, start):
-        line = raw.strip()
+        if _WEIGHT.search(line := raw.strip()) and not line.startswith("%"):
+            raise InputError(
+                f"{name}, line {number}: it ends with an instance weight, and a vote here takes "
+                "none. Remove the weights."
+            )
         if line.startswith("{"):
-            raise InputError(f"{name}, line {number}: sparse ARFF is not read. Save it dense.")
-        if cells := _cells(name, number, line):
+            yield number, _sparse(name, number, line, omitted)
+            continue
+        cells = _cells(name, number, line, layout.width)
+        if cells:
             yield number, cells
+
+
+def _sparse(name: str, number: int, line: str, omitted: list[str]) -> list[str]:
+    """{2 a, 5 b} lists the cells that are not 0, or not the first of their declared values."""
+    cells, inside = omitted.copy(), re.fullmatch(r"{(.*)}\s*(%.*)?", line)
+    entries = _ENTRY.findall(inside[1]) if inside else []
+    if (
+        not inside
+        or _ENTRY.sub("", inside[1]).strip()
+        or any(int(i) >= len(cells) for i, _ in entries)
+    ):
+        raise InputError(
+            f"{name}, line {number}: a sparse row lists attributes from 0 to {len(cells) - 1}, as "
+            "in {0 1.5, 2 yes}. Fix it."
+        )
+    for column, value in entries:
+        cells[int(column)] = _unquote(value)
+    return cells
 
 
 def _declared(kind: str) -> list[str]:
@@ -78,8 +107,16 @@ def _declared(kind: str) -> list[str]:
     return list(dict.fromkeys(_unquote(value.strip()) for value in values))
 
 
-def _cells(name: str, number: int, line: str) -> list[str]:
-    cells, position = [], 0
+def _cells(name: str, number: int, line: str, width: int) -> list[str]:
+    """Weka also takes blanks and tabs between cells. Where commas do, a cell may hold a blank."""
+    if not re.search("['\"%]", line):
+        cells = [cell.strip() for cell in line.rstrip(", \t").split(",")] if line.strip(",") else []
+        if len(cells) >= width:
+            return cells
+    tokens = [token for token in _TOKEN.findall(line) if not token.startswith("%")]
+    if len(tokens) == width and not re.search(r"^,|,\s*,", line):
+        return list(map(_unquote, tokens))
+    cells, position = list[str](), 0
     while True:
         cell = _CELL.match(line, position)
         if cell is None:

@@ -1,34 +1,38 @@
 """Streams from arrays, lists and frames. Neither pandas nor Polars is imported here."""
 
 import math
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from numbers import Number
 from typing import Any, TypeAlias
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
 from online_nn.core.errors import InputError
 from online_nn.core.points import Array
+from online_nn.data.features import Interpreter
+from online_nn.data.roles import Wanted
 from online_nn.data.stream import (
     Cells,
     Key,
     Keys,
+    NoRows,
     Origin,
     Stream,
+    Words,
     as_keys,
-    assemble,
     beyond_whole_floats,
     check_size,
-    choose,
     find,
     numbered,
     show,
+    words_of,
 )
 
 Tabular: TypeAlias = Any
 """An array, a list, or a frame or series of pandas or Polars."""
+_PROBE = 50
 _INFINITIES: tuple[object, ...] = (math.inf, -math.inf)
 
 
@@ -42,14 +46,35 @@ class ArrayTable:
     suspects: Mapping[int, str] = field(factory=dict)
     left_out: Mapping[int, str] = field(factory=dict)
     nameless: Container[str] = ()
+    declared: Container[int] = ()
+    groups: Mapping[str, range] = field(factory=dict)
 
-    def read(
-        self, features: Sequence[int], label: int | None, numeric_label: bool
-    ) -> tuple[Cells | None, Cells | None]:
-        return (
-            self.points(features) if features else None,
-            None if label is None else self.labels(label, numeric_label),
-        )
+    def load(self, numeric: Sequence[int], used: Sequence[int]) -> "ArrayTable":
+        return self
+
+    def before(self, line: int) -> "ArrayTable":
+        """Without the row on this line and all after it."""
+        lines = [] if self.origin.lines is None else self.origin.lines
+        if not (count := min(int(np.searchsorted(lines, line)), len(lines) - 1)):
+            raise NoRows(self.origin.name)
+        origin = evolve(self.origin, lines=lines[:count])
+        return evolve(self, origin=origin, columns=[column[:count] for column in self.columns])
+
+    def first(self, column: int) -> object:
+        return next(iter(_array(self.columns[column][:1])), None)
+
+    def is_numeric(self, column: int) -> bool:
+        return _array(self.columns[column][:1]).dtype.kind in "biuf"
+
+    def words(self, column: int, rows: int | None = None) -> Words:
+        cells = _array(self.columns[column][:rows])
+        if cells.dtype.kind == "M":
+            return Words(cells, np.arange(len(cells)))
+        try:
+            values, which = words_of(None if _is_missing(c) else c for c in cells.tolist())
+        except TypeError:
+            raise self.origin.not_numbers(self.names[column], cells[0], is_label=False) from None
+        return Words(values, which)
 
     def points(self, chosen: Sequence[int]) -> Cells:
         names = [self.names[i] for i in chosen]
@@ -66,8 +91,8 @@ class ArrayTable:
         rounded = _rounded(values, given)
         return Cells(self.origin, names, values, lambda row, i: given[i][row], None, rounded)
 
-    def labels(self, index: int, numeric: bool) -> Cells:
-        given, name = _array(self.columns[index]), self.names[index]
+    def labels(self, column: int, numeric: bool) -> Cells:
+        given, name = _array(self.columns[column]), self.names[column]
         values, missing = given, None
         if numeric:
             values = self._numbers(given, name, is_label=True)
@@ -112,14 +137,20 @@ def as_stream(
     *,
     features: Keys | None = None,
     drop: Keys = (),
+    categories: Keys = (),
+    time: Tabular = None,
+    label_time: Tabular = None,
+    time_format: str | None = None,
     skip_incomplete: bool = False,
+    fill_gaps: bool = False,
     numeric_label: bool = False,
 ) -> Stream:
     """Check points and labels that are already in memory.
 
     `X` is an array, a list of rows, or a pandas or Polars frame or series; a 1-D `X` is one
-    feature. `y` holds a label for each row, matched by position, or names a column of `X`.
-    Errors count rows from 0, as a trace does. A C-contiguous float64 `X` is not copied.
+    feature. `y` holds a label for each row, matched by position, or names a column of `X`; so
+    do `time` and `label_time`. Errors count rows from 0, as a trace does. A C-contiguous float64
+    `X` is not copied.
 
     >>> as_stream([0.2, 0.7], ["dry", "rain"]).points.shape
     (2, 1)
@@ -135,21 +166,44 @@ def as_stream(
         label = find(table.origin, table.names, keys(y)[0])
         labels = table.labels(label, numeric_label)
     else:
-        label, labels = None, _label_table(y).labels(0, numeric_label)
-    wanted = None if features is None else keys(features)
-    chosen = choose(table.origin, table.names, label, wanted, keys(drop), {})
-    return assemble(
-        table.points(chosen), labels, skip_incomplete=skip_incomplete, numeric_label=numeric_label
+        label, labels = None, _one_column(y, "y").labels(0, numeric_label)
+    timed = {"time": time, "label_time": label_time}
+    named = {name: keys(key)[0] for name, key in timed.items() if isinstance(key, str | int)}
+    apart = [
+        None if given is None or name in named else _one_column(given, name)
+        for name, given in timed.items()
+    ]
+    wanted = Wanted(
+        features=None if features is None else keys(features),
+        drop=keys(drop),
+        categories=keys(categories),
+        time=named.get("time"),
+        label_time=named.get("label_time"),
+        time_format=time_format,
+        skip_incomplete=skip_incomplete,
+        fill_gaps=fill_gaps,
+        numeric_label=numeric_label,
     )
+    interpreter = Interpreter(wanted.roles(table, label), wanted)
+    return interpreter.stream(table, interpreter.features(table), labels, apart)
 
 
-def table_of(data: Tabular, origin: Origin) -> ArrayTable:
+def table_of(data: Tabular, origin: Origin, spread: bool = True) -> ArrayTable:
     if hasattr(data, "collect"):
         raise InputError(f"{origin.name} is a lazy frame. Call its collect() first.")
     if hasattr(data, "columns"):
         check_size(origin.name, *data.shape)
-        columns = [c for _, c in data.items()] if hasattr(data, "iloc") else list(data)
-        return ArrayTable(origin, [str(name) for name in data.columns], columns)
+        columns = (
+            [c.reset_index(drop=True) for _, c in data.items()]
+            if hasattr(data, "iloc")
+            else list(data)
+        )
+        names = [str(name) for name in data.columns]
+        return (
+            spread_out(origin, zip(names, columns, strict=True))
+            if spread
+            else ArrayTable(origin, names, columns)
+        )
     if hasattr(data, "toarray"):
         raise InputError(f"{origin.name} is a sparse matrix. Call its toarray() first.")
     array = _array(data)
@@ -178,14 +232,50 @@ def table_of(data: Tabular, origin: Origin) -> ArrayTable:
     return ArrayTable(origin, [str(getattr(data, "name", None) or 1)], array[None])
 
 
-def _label_table(y: Tabular) -> ArrayTable:
+def _one_column(given: Tabular, name: str) -> ArrayTable:
     # NumPy would turn the labels 1 and 2.5, or True and 2, into one type.
-    if isinstance(y, list | tuple) and len(set(map(type, y))) > 1:
-        y = np.fromiter(y, object, len(y))
-    table = table_of(y, Origin("y", is_file=False))
+    if isinstance(given, list | tuple) and len(set(map(type, given))) > 1:
+        given = np.fromiter(given, object, len(given))
+    table = table_of(given, Origin(name, is_file=False), spread=False)
     if len(table.names) != 1:
-        raise InputError(f"y has {len(table.names)} columns. Give one label for each row.")
-    return ArrayTable(table.origin, ["y"], table.columns) if table.names == ["1"] else table
+        what = "label" if name == "y" else "time"
+        raise InputError(f"{name} has {len(table.names)} columns. Give one {what} for each row.")
+    return ArrayTable(table.origin, [name], table.columns) if table.names == ["1"] else table
+
+
+def spread_out(origin: Origin, named: Iterable[tuple[str, Tabular]]) -> ArrayTable:
+    """A column of lists of numbers, such as an embedding e, becomes the columns e1, e2, …"""
+    names, columns, declared, groups = list[str](), [], set(), {}
+    for name, column in named:
+        if (matrix := _as_matrix(origin, name, column)) is None:
+            if str(getattr(column, "dtype", "")).lower().startswith(("categor", "enum")):
+                declared.add(len(names))
+            names.append(name)
+            columns.append(column)
+            continue
+        groups[name] = range(len(names), len(names) + matrix.shape[1])
+        names += [name + number for number in numbered(matrix.shape[1])]
+        columns += list(matrix.T)
+        check_size(origin.name, len(matrix), len(names))
+    return ArrayTable(origin, names, columns, declared=declared, groups=groups)
+
+
+def _as_matrix(origin: Origin, name: str, column: Tabular) -> Array | None:
+    if not any(isinstance(cell, list | np.ndarray) for cell in _array(column[:_PROBE])):
+        return None
+    if hasattr(column, "null_count") and not column.null_count():
+        rows = column.to_numpy()  # Far quicker than by way of lists.
+    else:
+        rows = _array(column)
+    width = next(len(row) for row in rows if not _is_missing(row))
+    for at, row in enumerate(rows):
+        if not _is_missing(row) and np.size(row) != width:
+            raise InputError(
+                f"{origin.at(at, name)}: the list has {np.size(row)} entries, and the first has "
+                f"{width}. Give lists of one length."
+            )
+    matrix = np.array([np.full(width, np.nan) if _is_missing(row) else row for row in rows])
+    return matrix if matrix.dtype.kind in "biufO" and matrix.ndim == 2 and width else None
 
 
 def _array(data: Tabular) -> Array:

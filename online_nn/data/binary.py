@@ -1,4 +1,4 @@
-"""Parquet and NumPy files. Sizes are checked before any values are loaded; no pickle ever is."""
+"""Parquet, Feather and NumPy files. Sizes are checked before values load; no pickle ever does."""
 
 import io
 import zipfile
@@ -28,12 +28,12 @@ _DAMAGE = (
 )
 
 
-_PARQUET, _NPY, _ZIP = b"PAR1\x15", b"\x93NUMPY", b"PK\x03\x04"
+_PARQUET, _FEATHER, _NPY, _ZIP = b"PAR1\x15", b"ARROW1\0", b"\x93NUMPY", b"PK\x03\x04"
 CELLS_A_PART = 2**19
 
 
 def is_binary(file: io.BufferedReader) -> bool:
-    return file.peek(8).startswith((_PARQUET, _NPY, _ZIP))
+    return file.peek(8).startswith((_PARQUET, _FEATHER, _NPY, _ZIP))
 
 
 def binary_tables(name: str, file: IO[bytes], in_parts: bool = False) -> Iterator[ArrayTable]:
@@ -43,6 +43,8 @@ def binary_tables(name: str, file: IO[bytes], in_parts: bool = False) -> Iterato
     try:
         if start.startswith(_PARQUET):
             yield from _parquet(name, file, in_parts)
+        elif start.startswith(_FEATHER):
+            yield _feather(name, file)
         elif start.startswith(_ZIP):
             yield _npz(name, file)
         else:
@@ -65,7 +67,7 @@ def _parquet(name: str, file: IO[bytes], in_parts: bool) -> Iterator[ArrayTable]
             row = 0
             for batch in parquet.iter_batches(step):
                 table = table_of(pl.DataFrame(batch), Origin(name, first_row=row))
-                yield table if row else _as_pandas_says(table, pandas)
+                yield _as_pandas_says(table, pandas)
                 row += len(batch)
             return
         check_size(name, rows, columns)
@@ -73,18 +75,29 @@ def _parquet(name: str, file: IO[bytes], in_parts: bool) -> Iterator[ArrayTable]
         yield _as_pandas_says(table_of(pl.read_parquet(file), Origin(name)), pandas)
 
 
+def _feather(name: str, file: IO[bytes]) -> ArrayTable:
+    from pyarrow.ipc import open_file
+
+    reader, size, batches = open_file(file), 0, []
+    for i in range(reader.num_record_batches):
+        batches.append(reader.get_batch(i))
+        check_bytes(name, size := size + batches[-1].nbytes)
+    frame = pl.concat(map(pl.DataFrame, batches or [reader.read_all()]))
+    return _as_pandas_says(table_of(frame, Origin(name)), reader.schema.pandas_metadata or {})
+
+
 def _as_pandas_says(table: ArrayTable, pandas: Table) -> ArrayTable:
     notes = {column["field_name"]: column for column in pandas.get("columns", ())}
-    suspects, left_out = {}, {}
+    left_out, declared = {}, set()
     for i, column in enumerate(table.names):
         note = notes.get(column, {})
         if column in pandas.get("index_columns", ()) or column.startswith("__index_level_"):
             left_out[i] = "the frame's index"
         elif str(note.get("numpy_type")).startswith("period"):
             left_out[i] = "periods of time"
-        elif note.get("pandas_type") == "categorical" and len(set(table.columns[i])) > 2:
-            suspects[i] = "it is declared as categories, not as measurements"
-    return evolve(table, suspects=suspects, left_out=left_out)
+        elif note.get("pandas_type") == "categorical" or i in table.declared:
+            declared.add(i)
+    return evolve(table, left_out=left_out, declared=declared)
 
 
 def _npy(name: str, file: IO[bytes], in_parts: bool = False) -> Iterator[tuple[int, Array]]:
@@ -118,9 +131,8 @@ def _npz(name: str, file: IO[bytes]) -> ArrayTable:
     names: list[str] = []
     columns: list[Array] = []
     nameless: set[str] = set()
+    groups: dict[str, range] = {}
     with zipfile.ZipFile(file) as archive:
-        if not all(member.endswith(".npy") for member in archive.namelist()):
-            raise InputError(f"{name} is a workbook or a zip archive. Save the table as CSV.")
         check_bytes(name, sum(member.file_size for member in archive.infolist()))
         for member in archive.namelist():
             key = member.removesuffix(".npy")
@@ -132,8 +144,9 @@ def _npz(name: str, file: IO[bytes]) -> ArrayTable:
                     f'{name}: array "{key}" has {len(array):,} rows, but the one before it has '
                     f"{len(columns[0]):,}. Save only arrays with a row for each round."
                 )
+            groups[key] = range(len(names), len(names) + len(table.names))
             names += [key] if table.names == ["1"] else [key + column for column in table.names]
             nameless |= {key + column for column in table.names if column in table.nameless}
             columns.extend(table.columns)
             check_size(name, len(array), len(names))
-    return ArrayTable(Origin(name), names, columns, nameless=nameless)
+    return ArrayTable(Origin(name), names, columns, nameless=nameless, groups=groups)

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from online_nn.core.errors import InputError
 from online_nn.core.points import Array, Label, as_labels
-from online_nn.data.layout import MISSING, NO_NUMBER
-from online_nn.data.stream import Cells, Origin, show
+from online_nn.data.stream import MISSING, NO_NUMBER, Cells, Origin, show
 
 _DIGITS = r"^[-+]?[0-9]*{0}[0-9]+([eE][-+]?[0-9]+)?$"
 _GROUPED = r"^[-+]?[1-9][0-9]{{0,2}}({0}[0-9]{{3}})+({1}[0-9]*)?$"

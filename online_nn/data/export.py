@@ -75,6 +75,7 @@ def _series(name: str, values: Array) -> "pl.Series":
         # The shortest text of a float32 is another number once it is read as a float64.
         values = values.astype(np.float64, copy=False) if values.dtype.kind == "f" else values
         return pl.Series(_inert(name), values).scatter(gaps, None)
+    values = values.astype(str) if values.dtype.kind == "M" else values
     cells = [None if cell is None else str(cell) for cell in values.tolist()]
     safe = {cell: cell and _inert(cell) for cell in set(cells)}
     return pl.Series(_inert(name), [safe[cell] for cell in cells], pl.String).scatter(gaps, None)

@@ -5,26 +5,27 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
-from attrs import evolve, field, frozen
-from attrs.converters import optional
+from attrs import evolve, frozen
 
 from online_nn.core.errors import InputError
 from online_nn.core.writing import File
 from online_nn.data.arrays import ArrayTable
+from online_nn.data.containers import Converted
+from online_nn.data.features import Interpreter
+from online_nn.data.jsonl import is_json, json_tables
 from online_nn.data.layout import Dialect
 from online_nn.data.opening import name_of, on_disk, opened, pieces
+from online_nn.data.roles import Roles, Wanted
 from online_nn.data.stream import (
     Cells,
+    Columns,
     Key,
     Keys,
     NoRows,
     Stream,
-    as_keys,
-    assemble,
-    choose,
     find,
     listing,
     show,
@@ -44,40 +45,49 @@ def read_stream(
     labels: File | None = None,
     features: Keys | None = None,
     drop: Keys = (),
+    categories: Keys = (),
+    time: Key | None = None,
+    label_time: Key | None = None,
+    time_format: str | None = None,
     header: bool | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    sheet: str | None = None,
     encoding: str = "utf-8",
     skip_incomplete: bool = False,
+    fill_gaps: bool = False,
     numeric_label: bool = False,
 ) -> Stream:
-    """Read a text, ARFF, Parquet or NumPy file, gzipped or not; "-" is standard input.
+    """Read a table in any of the formats of docs/data.md; "-" is standard input.
 
     Columns go by name, in any letter case, or by number from 1. With `labels`, a second file,
     `label` picks the column of that file. An option left as None is worked out from the file,
     and an `InputError` names the option where the file leaves it open.
     """
-    dialect = dialect_of(header, separator, decimal)
-    reader = Reader(
-        label, labels, features, drop, dialect, encoding, skip_incomplete, numeric_label
+    wanted = Wanted(
+        features=features,
+        drop=drop,
+        categories=categories,
+        time=time,
+        label_time=label_time,
+        time_format=time_format,
+        skip_incomplete=skip_incomplete,
+        fill_gaps=fill_gaps,
+        numeric_label=numeric_label,
     )
-    return reader.whole(file)
+    dialect = dialect_of(header, separator, decimal, sheet)
+    return Reader(label, labels, wanted, dialect, encoding).whole(file)
 
 
-def dialect_of(header: bool | None, separator: str | None, decimal: str | None) -> Dialect:
+def dialect_of(
+    header: bool | None, separator: str | None, decimal: str | None, sheet: str | None
+) -> Dialect:
     if decimal not in (None, ".", ","):
         raise InputError(f'--decimal is {show(decimal)}. Give "." or ",".')
     between = separator and _SEPARATORS.get(separator.lower(), separator)
     if between is not None and (len(between) != 1 or not between.isascii() or between in '"\r\n\0'):
         raise InputError(f'--separator is {show(separator)}. Give one character, "tab" or "space".')
-    return Dialect(header, between, decimal)
-
-
-class Roles(NamedTuple):
-    """The positions of the columns that are used."""
-
-    features: list[int]
-    label: int | None
+    return Dialect(header, between, decimal, sheet)
 
 
 @frozen
@@ -86,83 +96,70 @@ class Reader:
 
     label: Key | None
     labels: File | None
-    features: list[Key] | None = field(converter=optional(as_keys))
-    drop: list[Key] = field(converter=as_keys)
+    wanted: Wanted
     dialect: Dialect
     encoding: str
-    skip_incomplete: bool
-    numeric_label: bool
 
     def whole(self, file: File) -> Stream:
         if file == "-" == self.labels:
             raise InputError("The data and --labels are both standard input. Give a file for one.")
         with _table(file, self.encoding, self.dialect, self._asked) as table:
-            roles = self._roles(table)
-            return self._vetted(self._read(table, roles), table, roles)
+            interpreter = self._interpreter(table)
+            return self._vetted(self._read(table, interpreter), table, interpreter.roles)
 
     def parts(self, path: File, live: bool = False) -> Iterator[Stream]:
         """The same rows, a few at a time; if `live`, as soon as they arrive.
 
         The first part settles the layout. No later one need have a row that is not skipped.
         """
-        from online_nn.data.binary import binary_tables, is_binary
-        from online_nn.data.quick import quick_rows
-        from online_nn.data.text import text_tables
+        from online_nn.data.quick import quick_columns
 
         if self.labels is not None:
             # Only the two counts of rows tell a header from a label there.
             yield self.whole(path)
             return
-        name = name_of(path)
-        with opened(path, self.encoding) as file:
-            if is_binary(file):
-                with on_disk(path, file, limited=False) as plain:
-                    tables = binary_tables(name, plain, in_parts=True)
-                    roles = self._roles(first := next(tables))
-                    yield self._vetted(self._read(first, roles, part=True), first, roles)
-                    yield from (self._read(table, roles, part=True) for table in tables)
-                return
-            texts = text_tables(
-                name, pieces(name, file, self.encoding, live), self.dialect, self._asked
-            )
-            roles = self._roles(head := next(texts))
-            for begun in self._up_to_a_fault(head, roles, live):
-                yield self._vetted(begun, head, roles)
-            assert roles.label is not None
-            for table in texts:
-                if rows := quick_rows(table, roles.features, roles.label, self.numeric_label):
-                    yield Stream(*rows, begun.features, begun.label)
-                    continue
+        with _tables(path, self.encoding, self.dialect, self._asked, live) as tables:
+            interpreter = self._interpreter(head := next(tables))
+            for begun in self._up_to_a_fault(head, interpreter, live):
+                yield self._vetted(begun, head, interpreter.roles)
+            label = interpreter.roles.label
+            assert label is not None
+            for table in tables:
+                if not isinstance(table, ArrayTable):
+                    with suppress(InputError):  # The long way also answers the rows before it.
+                        if few := quick_columns(table, interpreter.numeric, label):
+                            yield self._stream(few, interpreter, part=True)
+                            continue
                 with suppress(NoRows):
-                    yield from self._up_to_a_fault(table, roles, live)
+                    yield from self._up_to_a_fault(table, interpreter, live)
 
-    def _up_to_a_fault(self, table: TextTable, roles: Roles, live: bool) -> Iterator[Stream]:
+    def _up_to_a_fault(
+        self, table: ArrayTable | TextTable, interpreter: Interpreter, live: bool
+    ) -> Iterator[Stream]:
         """Its rows. Live rows that came together with a bad one are still to be answered."""
         try:
-            stream = self._read(table, roles, part=True)
+            stream = self._read(table, interpreter, part=True)
         except InputError as error:
             if live and (line := re.search(r", line (\d+)", str(error))):
                 with suppress(NoRows):
-                    yield from self._up_to_a_fault(table.before(int(line[1])), roles, live)
+                    yield from self._up_to_a_fault(table.before(int(line[1])), interpreter, live)
             raise
         yield stream
 
     @property
     def _asked(self) -> list[str]:
-        keys = [self.label if self.labels is None else None, *(self.features or ()), *self.drop]
-        return [key for key in keys if isinstance(key, str)]
+        own = [self.label] if self.labels is None and isinstance(self.label, str) else []
+        return own + self.wanted.names
 
-    def _roles(self, table: ArrayTable | TextTable) -> Roles:
-        origin, names = table.origin, table.names
+    def _interpreter(self, table: ArrayTable | TextTable) -> Interpreter:
         label = None if self.labels is not None else self._label_of(table)
-        features = choose(
-            origin, names, label, self.features, self.drop, table.suspects, table.left_out
-        )
-        return Roles(features, label)
+        return Interpreter(self.wanted.roles(table, label), self.wanted)
 
     def _label_of(self, table: ArrayTable | TextTable) -> int:
         if self.label is not None:
             return find(table.origin, table.names, self.label)
+        if isinstance(table, ArrayTable) and table.groups.keys() == {"X", "y"}:
+            return find(table.origin, table.names, "y")
         if isinstance(table, ArrayTable) or not table.layout.is_arff:
             raise InputError(
                 f"{table.origin.name}: which column is the label? Pass --label with one of: "
@@ -175,25 +172,36 @@ class Reader:
             )
         return len(table.names) - 1
 
-    def _read(self, table: ArrayTable | TextTable, roles: Roles, part: bool = False) -> Stream:
-        numeric = self.numeric_label
-        x, y = table.read(*roles, numeric)
-        assert x is not None
-        if self.labels is not None:
-            y = _read_labels(self.labels, self.encoding, self.dialect, self.label, numeric, x)
-        assert y is not None
-        return assemble(
-            x, y, skip_incomplete=self.skip_incomplete, numeric_label=numeric, part=part
+    def _read(
+        self, table: ArrayTable | TextTable, interpreter: Interpreter, part: bool = False
+    ) -> Stream:
+        roles = interpreter.roles
+        others = [i for i in (roles.label, roles.time, roles.label_time) if i is not None]
+        columns = table.load(interpreter.numeric, [*roles.features, *others])
+        return self._stream(columns, interpreter, part)
+
+    def _stream(self, columns: Columns, interpreter: Interpreter, part: bool) -> Stream:
+        x, numeric, label = (
+            interpreter.features(columns),
+            self.wanted.numeric_label,
+            interpreter.roles.label,
         )
+        if label is not None:
+            y = columns.labels(label, numeric)
+        else:
+            assert self.labels is not None
+            y = _read_labels(self.labels, self.encoding, self.dialect, self.label, numeric, x)
+        return interpreter.stream(columns, x, y, part=part)
 
     def _vetted(self, stream: Stream, table: ArrayTable | TextTable, roles: Roles) -> Stream:
         """With what the file says of its columns. An unlisted feature must look like one."""
         numeric = not isinstance(table, ArrayTable) and roles.label in table.layout.numeric
-        if self.features is not None:
+        if self.wanted.features is not None:
             return evolve(stream, label_is_numeric=numeric)
         if suspect := suspect_feature(stream, table.nameless):
             raise table.origin.no_feature(*suspect)
-        unused = {table.names[i]: what for i, what in table.left_out.items() if i != roles.label}
+        used = {roles.label, roles.time, roles.label_time, *roles.features}
+        unused = {table.names[i]: what for i, what in table.left_out.items() if i not in used}
         return evolve(stream, left_out=unused, label_is_numeric=numeric)
 
 
@@ -212,16 +220,15 @@ def _read_labels(
                 f"{listing(table.names)}."
             )
         position = 0 if label is None else find(table.origin, table.names, label)
-        _, y = table.read([], position, numeric)
-        assert y is not None
+        likely = [position] if numeric else []
+        y = table.load(likely, [position]).labels(position, numeric)
         if isinstance(table, TextTable) and y.names == ["1"] and y.origin.lines is not None:
             # Above labels that are words, only the count of rows tells a header from a label.
             first = y.values[0]
             is_name = dialect.header or (isinstance(first, str) and first not in y.values[1:])
             if is_name and len(y.values) == len(x.values) + 1:
                 layout = evolve(table.layout, skip=int(y.origin.lines[0]), names=[str(first)])
-                _, y = evolve(table, layout=layout).read([], position, numeric)
-                assert y is not None
+                y = evolve(table, layout=layout).load(likely, [position]).labels(position, numeric)
     if x.origin.lines is not None and y.origin.lines is not None and len(x.values) == len(y.values):
         # An empty line in each file, at different places, may be a missing row and a missing label.
         here, there = (_gaps(lines) for lines in (x.origin.lines, y.origin.lines))
@@ -244,10 +251,38 @@ def _table(
     from online_nn.data.binary import binary_tables, is_binary
     from online_nn.data.text import text_table
 
-    with opened(path, encoding) as file:
+    name = name_of(path)
+    with opened(path, encoding, dialect.sheet) as file:
+        if isinstance(file, Converted):
+            encoding, dialect = "utf-8", evolve(dialect, separator="\t", decimal=".")
         if is_binary(file):
             with on_disk(path, file) as plain:
-                yield next(binary_tables(name_of(path), plain))
+                yield next(binary_tables(name, plain))
+            return
+        json = is_json(name, file)
+        with on_disk(path, file, encoding) as plain:
+            if json:
+                yield next(json_tables(name, [plain.read()]))
+            else:
+                yield text_table(name, plain, dialect, asked, one_column)
+
+
+@contextmanager
+def _tables(
+    path: File, encoding: str, dialect: Dialect, asked: Sequence[str], live: bool
+) -> Iterator[Iterator[ArrayTable | TextTable]]:
+    """The same, in parts."""
+    from online_nn.data.binary import binary_tables, is_binary
+    from online_nn.data.text import text_tables
+
+    name = name_of(path)
+    with opened(path, encoding, dialect.sheet) as file:
+        if isinstance(file, Converted):
+            encoding, dialect = "utf-8", evolve(dialect, separator="\t", decimal=".")
+        if is_binary(file):
+            with on_disk(path, file, limited=False) as plain:
+                yield binary_tables(name, plain, in_parts=True)
+        elif is_json(name, file):
+            yield json_tables(name, pieces(name, file, encoding, live))
         else:
-            with on_disk(path, file, encoding) as plain:
-                yield text_table(name_of(path), plain, dialect, asked, one_column)
+            yield text_tables(name, pieces(name, file, encoding, live), dialect, asked)

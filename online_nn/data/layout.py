@@ -9,14 +9,12 @@ from itertools import islice, pairwise
 from attrs import field, frozen
 
 from online_nn.core.errors import InputError
-from online_nn.data.stream import check_size, fold, numbered, show
-
-# What people and their tools write for "no value", in lower case.
-MISSING = frozenset({"", "?", "na", "n/a", "nan", "#n/a", "<na>", "null", "\\n"})
-# These may name a class, so they count as missing only among numbers.
-NO_NUMBER = MISSING | {"-", "--", ".", "none", "inf", "-inf", "+inf", "infinity", "-infinity"}
+from online_nn.data.stream import NO_NUMBER, check_size, fold, numbered, show
 
 _NUMBER = re.compile(r"[-+−]?(\d+([.,'’\xa0\u202f]\d+)*\.?|[.,]\d+)([eE][-+]?\d+)?")
+_LIBSVM = re.compile(
+    r"[-+]?[\d.,]+( +qid:\d+)?( +[1-9]\d*:[-+]?(\d|\d{3,}|\d*\.\d+)([eE][-+]?\d+)?)+\s*"
+)
 _PROBE = 40
 
 Row = tuple[int, list[str]]
@@ -29,6 +27,8 @@ class Dialect:
     header: bool | None = None
     separator: str | None = None
     decimal: str | None = None
+    sheet: str | None = None
+    """Of a workbook."""
 
 
 @frozen
@@ -90,6 +90,11 @@ def work_out(
     while comments < len(lines) and is_preamble(lines[comments]):
         comments += 1
     body = lines[comments:]
+    if any(map(_LIBSVM.fullmatch, body[:_PROBE])) and separator is None:
+        raise InputError(
+            f"{name} is in the LIBSVM format, which is not read. Load it with "
+            "sklearn.datasets.load_svmlight_file, and pass X.toarray() and y to online_nn.replay."
+        )
     if separator is None:
         choices = "\t;|," if one_column else "\t;|, "
         if dialect.decimal == "," and not any('"' in line for line in body):
@@ -100,7 +105,7 @@ def work_out(
         raise InputError(f"{name} has no rows of data. Give at least one.")
     width = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
     check_size(name, 0, width)
-    wanted = {fold(key) for key in asked if not _is_number(key)}
+    wanted = {fold(key) for key in asked if not is_number(key)}
     top = _top(rows, width, wanted)
     quoted = lines[rows[top][0] - 1].startswith('"')
     if header is not False and top and _lacks_row_names(rows[top - 1][1], rows[top:], quoted):
@@ -116,7 +121,7 @@ def work_out(
         skip = line + sum(cell.count("\n") for cell in cells)
         return _named(separator, skip, cells, [cells for _, cells in rows[top + 1 :]])
     # With no header to mark the start, a short row of numbers is data, and is checked as such.
-    first = next((i for i in range(top) if any(map(_is_number, rows[i][1]))), top)
+    first = next((i for i in range(top) if any(map(is_number, rows[i][1]))), top)
     if first and header is None:
         raise InputError(
             f"{name}, line {rows[0][0]}: {show(separator.join(rows[0][1]))} has fewer cells than "
@@ -126,12 +131,12 @@ def work_out(
     if comments and header is None:
         # numpy.savetxt writes its header as a comment.
         for _, cells in _sample(name, [lines[comments - 1].lstrip("#% ")], separator, 1):
-            if len(cells) == width and not any(map(_is_number, cells)):
+            if len(cells) == width and not any(map(is_number, cells)):
                 titles = cells
     return _named(separator, rows[first][0] - 1, titles, [cells for _, cells in rows[first:]])
 
 
-def _is_number(cell: str) -> bool:
+def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell.strip()) is not None
 
 
@@ -159,7 +164,7 @@ def _fit(name: str, lines: Sequence[str], separator: str) -> tuple[bool, bool, f
         return False, False, -1
     rows = [cells[:_PROBE] for cells in sample[-_PROBE:]]
     cells = [cell for row in rows for cell in row]
-    share = sum(map(_is_number, cells)) / max(len(cells), 1)
+    share = sum(map(is_number, cells)) / max(len(cells), 1)
     splits = 2 * sum(len(row) > 1 for row in rows) >= max(len(rows), 1)
     # Blanks stand inside names and dates too, so they separate only what is mostly numbers.
     splits = splits and (separator != " " or share >= 0.2)
@@ -172,9 +177,9 @@ def _top(rows: Sequence[Row], width: int, wanted: set[str]) -> int:
     wide = [i for i, (_, cells) in enumerate(rows) if len(cells) >= width]
     for i in wide:
         cells = rows[i][1]
-        if 2 * sum(map(_is_number, cells)) >= len(cells):
+        if 2 * sum(map(is_number, cells)) >= len(cells):
             break
-        if wanted.intersection(map(fold, cells)) and not any(map(_is_number, cells)):
+        if wanted.intersection(map(fold, cells)) and not any(map(is_number, cells)):
             return i
     return wide[0]
 
@@ -182,12 +187,12 @@ def _top(rows: Sequence[Row], width: int, wanted: set[str]) -> int:
 def _lacks_row_names(titles: Sequence[str], rows: Sequence[Row], quoted: bool) -> bool:
     """R writes no title above the rows' names, so its header is one cell short."""
     first = rows[0][1]
-    if len(titles) != len(first) - 1 or any(map(_is_number, titles)):
+    if len(titles) != len(first) - 1 or any(map(is_number, titles)):
         return False
     row_names = [cells[0].strip() for _, cells in rows]
     counted = row_names[1:] in (numbered(len(rows) - 1), numbered(len(rows))[1:])
-    plausible = quoted or counted or not any(map(_is_number, row_names))
-    return plausible and len(set(row_names)) == len(rows) and any(map(_is_number, first))
+    plausible = quoted or counted or not any(map(is_number, row_names))
+    return plausible and len(set(row_names)) == len(rows) and any(map(is_number, first))
 
 
 def _counts_columns(cells: Sequence[str], below: Sequence[list[str]]) -> bool:
@@ -213,7 +218,7 @@ def _stands_out(count: int, column: Sequence[str]) -> bool:
 def _is_header(name: str, row: Row, below: Sequence[list[str]], wanted: set[str]) -> bool:
     line, cells = row
     if not below:
-        return not any(map(_is_number, cells))
+        return not any(map(is_number, cells))
     numbers: list[str] = []
     words: list[str] = []
     recurs = False
@@ -222,9 +227,9 @@ def _is_header(name: str, row: Row, below: Sequence[list[str]], wanted: set[str]
             return True
         column = [other[i] for other in below[:_PROBE] if other[i:]]
         column = [other for other in column if fold(other) not in NO_NUMBER]
-        if _is_number(cell):
+        if is_number(cell):
             numbers.append(cell.strip())
-        elif fold(cell) not in NO_NUMBER and 2 * sum(map(_is_number, column)) > len(column):
+        elif fold(cell) not in NO_NUMBER and 2 * sum(map(is_number, column)) > len(column):
             words.append(cell)
         elif cell in column:
             recurs = True
@@ -260,7 +265,7 @@ def _named(separator: str, skip: int, titles: Sequence[str], rows: Sequence[list
                 names[position] = "row names"
         elif has_header and (titles[i] in ("", "#") or titles[i].startswith("Unnamed: ")):
             suspects[position] = "it has no name of its own, like a column of row numbers"
-        elif rows and all(row[i:] and _is_compact_date(row[i]) for row in rows):
+        elif rows and all(row[i:] and is_compact_date(row[i]) for row in rows):
             suspects[position] = f"{show(rows[0][i])} looks like a date"
     nameless = {name for name in names if not has_header or name.isdecimal()}
     return Layout(separator, skip, len(titles), names, kept, suspects, left_out, nameless)
@@ -268,10 +273,10 @@ def _named(separator: str, skip: int, titles: Sequence[str], rows: Sequence[list
 
 def _are_distinct(rows: Sequence[list[str]], i: int) -> bool:
     cells = [row[i].strip() for row in rows if row[i:]]
-    fractions = any(_is_number(cell) and not cell.isdecimal() for cell in cells)
+    fractions = any(is_number(cell) and not cell.isdecimal() for cell in cells)
     return len(set(cells)) == len(rows) and not fractions
 
 
-def _is_compact_date(cell: str) -> bool:
+def is_compact_date(cell: str) -> bool:
     day = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d\d){0,3}"
     return re.fullmatch(day, cell.strip()) is not None

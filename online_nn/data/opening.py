@@ -1,7 +1,6 @@
 """A file's bytes: whole, or in pieces that end with a row. First bytes tell the format."""
 
 import codecs
-import gzip
 import io
 import os
 import re
@@ -16,6 +15,7 @@ from typing import IO, cast
 
 from online_nn.core.errors import InputError
 from online_nn.core.writing import File, note_input
+from online_nn.data.containers import DAMAGE, unpacked
 from online_nn.data.layout import is_preamble
 from online_nn.data.stream import check_bytes, show
 
@@ -38,8 +38,8 @@ def is_pipe(path: File) -> bool:
 
 
 @contextmanager
-def opened(path: File, encoding: str) -> Iterator[io.BufferedReader]:
-    """The file, unpacked if it is gzipped. What goes wrong while it is read gets clear words."""
+def opened(path: File, encoding: str, sheet: str | None = None) -> Iterator[io.BufferedReader]:
+    """The file, unpacked. What goes wrong while it is read gets clear words."""
     name = name_of(path)
     try:
         "".encode(encoding)
@@ -53,15 +53,13 @@ def opened(path: File, encoding: str) -> Iterator[io.BufferedReader]:
             note_input(raw)
             file = cast(io.BufferedReader, raw if hasattr(raw, "peek") else io.BufferedReader(raw))
             _wait_for(file)
-            if file.peek(2).startswith(b"\x1f\x8b"):
-                file = cast(io.BufferedReader, gzip.GzipFile(fileobj=file, mode="rb"))
-            yield file
+            yield unpacked(name, file, sheet, stack)
     except UnicodeError:
         raise InputError(
             f"{name} is not {encoding} text. Pass --encoding, such as cp1252 or utf-16, "
             "or save it as a UTF-8 CSV file."
         ) from None
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, zlib.error, *DAMAGE) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {name}: {reason}. Check the name and the file.") from None
     except MemoryError:
@@ -74,7 +72,7 @@ def _is_utf8(encoding: str) -> bool:
 
 def _wait_for(file: io.BufferedReader) -> None:
     """Until a pipe has bytes. A read that waits may miss Ctrl-C: Polars has it start again."""
-    if sys.platform != "win32" and not isinstance(file, gzip.GzipFile):
+    if sys.platform != "win32" and type(file) is io.BufferedReader:
         with suppress(OSError, ValueError):  # It is no file of the system's.
             while not select.select([file], [], [], _SECONDS_A_LOOK)[0]:
                 pass
@@ -98,7 +96,7 @@ def on_disk(
     path: File, file: io.BufferedReader, encoding: str = "utf-8", limited: bool = True
 ) -> Iterator[IO[bytes]]:
     """As a plain file, in which one can seek. A copy is held on disk, and so costs no memory."""
-    name, plain = name_of(path), not (path == "-" or isinstance(file, gzip.GzipFile))
+    name, plain = name_of(path), path != "-" and type(file) is io.BufferedReader
     if plain and _is_utf8(encoding) and stat.S_ISREG((found := os.fstat(file.fileno())).st_mode):
         check_bytes(name, found.st_size if limited else 0)
         yield file
@@ -140,7 +138,12 @@ def _end_of_rows(text: bytearray) -> int:
 def _has_data(lines: Iterable[str]) -> bool:
     """Whether these first lines go past titles and header, and so show the layout."""
     rows = [line for line in lines if not (is_preamble(line) or line.lstrip()[0] in "@%")]
+    if rows and rows[0].startswith('{"'):
+        return True
     numbers = [bool(_A_NUMBER.search(row)) for row in rows]
     # A lone line with a word among its numbers may be a header, until the next one tells.
     lone = len(rows) == 1 and re.search(r"(^|[,;|\t])\s*\"?[^\W\d].*[,;|\t]", rows[0])
-    return (any(numbers) and not lone) or len(rows) > _MOST_TITLES
+    # In a table of words alone, a row shows itself by having as many cells as the header.
+    widths = [len(re.findall("[,;|\t]", row)) for row in rows[-2:]]
+    alike = len(widths) == 2 and widths[0] == widths[1] > 0
+    return (any(numbers) and not lone) or alike or len(rows) > _MOST_TITLES

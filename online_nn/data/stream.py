@@ -1,6 +1,9 @@
 """A checked stream, and the rules that every source of one shares."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from datetime import date, time
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -17,6 +20,18 @@ MAX_COORDINATE = 1e300
 _PAST_THE_LIMIT = (
     "Use a part of it. A lone text, Parquet or .npy file, replayed with a --window, may have any "
     "number of rows."
+)
+
+# What people and their tools write for "no value", in lower case.
+MISSING = frozenset({"", "?", "na", "n/a", "nan", "#n/a", "<na>", "null", "\\n"})
+# These may name a class, so they count as missing only among numbers.
+NO_NUMBER = MISSING | {"-", "--", ".", "none", "inf", "-inf", "+inf", "infinity", "-infinity"}
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
+_DATE = re.compile(
+    rf"^\s*(\d{{1,4}}([-/.])\d\d?\2\d{{1,4}}|\d{{4}}-(0\d|1[0-2]|W\d\d|Q\d)\s*$|\d\d?:\d\d)"
+    rf"|\b{_MONTH}[- ]\d|\d[- ]{_MONTH}\b",
+    re.IGNORECASE,
 )
 
 Key = str | int
@@ -45,31 +60,66 @@ class Stream:
     """The columns that the file itself says are no features, each with what it is."""
     label_is_numeric: bool = False
     """Whether the file declares it so."""
+    levels: Mapping[int, Sequence[str]] = field(factory=dict)
+    """For each feature that is a category, its values. A point has their places in this list."""
+    read_as: Mapping[str, str] = field(factory=dict)
+    """By column, how each was read that is no plain number."""
+    filled: Ints | None = None
+    """How many gaps were filled in each feature, from the start of the file."""
+    times: Array | None = None
+    label_times: Array | None = None
+    """When each label is known: at its row's own time, unless a column says."""
+
+    @property
+    def categories(self) -> tuple[int, ...] | None:
+        """As a space takes them."""
+        return tuple(sorted(axis + 1 for axis in self.levels)) or None
 
     @property
     def block(self) -> Block:
         return Block(self.points, self.exact)
 
-    def _rows(self, points: Block, labels: Array) -> "Stream":
-        return evolve(self, points=points.x, exact=points.exact, labels=labels, positions=None)
+    def _rows(self, points: Block, rows: Ints | slice, labelled: Ints | slice) -> "Stream":
+        """These points, with the times of some rows and the labels of others."""
+        return evolve(
+            self,
+            points=points.x,
+            exact=points.exact,
+            labels=self.labels[labelled],
+            positions=None,
+            times=None if self.times is None else self.times[rows],
+            label_times=None if self.label_times is None else self.label_times[labelled],
+        )
 
     def take(self, rows: Ints) -> "Stream":
-        return self._rows(self.block.take(rows), self.labels[rows])
+        return self._rows(self.block.take(rows), rows, rows)
 
     def ahead(self, horizon: int) -> "Stream":
         """Each row with the label `horizon` rows on, where that row is there and not skipped."""
         if self.positions is None or not horizon:
-            labels = self.labels[horizon:]
-            return self._rows(self.block.part(0, len(labels)), labels)
+            count = max(len(self.labels) - horizon, 0)
+            return self._rows(self.block.part(0, count), slice(count), slice(horizon, None))
         _, rows, later = np.intersect1d(self.positions + horizon, self.positions, True, True)
-        return self._rows(self.block.take(rows), self.labels[later])
+        return self._rows(self.block.take(rows), rows, later)
 
     @property
     def places(self) -> Ints:
         return np.arange(len(self.labels)) if self.positions is None else self.positions
 
     def __add__(self, later: "Stream") -> "Stream":
-        rows = self._rows(self.block + later.block, joined([self.labels, later.labels]))
+        def both(first: Array | None, second: Array | None) -> Array | None:
+            return None if first is None or second is None else np.concatenate([first, second])
+
+        block = self.block + later.block
+        rows = evolve(
+            self,
+            points=block.x,
+            exact=block.exact,
+            labels=joined([self.labels, later.labels]),
+            filled=later.filled,
+            times=both(self.times, later.times),
+            label_times=both(self.label_times, later.label_times),
+        )
         if not (skipped := self.skipped + later.skipped):
             return rows
         places = np.append(self.places, len(self.labels) + self.skipped + later.places)
@@ -105,7 +155,8 @@ class Origin:
 
     def option(self, name: str, value: str | None = None) -> str:
         if not self.is_file:
-            return f"{name}={True if value is None else [value]} in online_nn.data.as_stream"
+            given = True if value is None else repr(value) if "time" in name else [value]
+            return f"{name}={given} in online_nn.data.as_stream"
         flag = "--" + name.replace("_", "-")
         if value is None:
             return flag
@@ -117,15 +168,18 @@ class Origin:
             f"{self.option('drop', column)}, or list the columns to use in --features."
         )
 
-    def not_numbers(self, column: str, example: object, *, is_label: bool) -> InputError:
+    def not_numbers(
+        self, column: str, example: object, *, is_label: bool, reason: str = ""
+    ) -> InputError:
         advice = (
             "Regression needs a column of numbers as its label."
             if is_label
-            else f"Leave it out with {self.option('drop', column)}."
+            else f"Leave it out with {self.option('drop', column)}, or pass "
+            f"{self.option('time' if looks_like_a_date(example) else 'categories', column)}."
         )
         return InputError(
             f'{self.name}, column "{column}": it holds text or dates, such as {show(example)}, '
-            f"not numbers. {advice}"
+            f"not numbers{reason and f', and {reason}'}. {advice}"
         )
 
 
@@ -140,6 +194,45 @@ class Cells:
     missing: NDArray[np.bool_] | None = None
     rounded: Iterable[int] = ()
     """The rows in which `values` may differ from what is given."""
+
+
+class Words(NamedTuple):
+    """A column as its distinct values, in order of appearance, and which of them each row has."""
+
+    values: Array
+    """None stands for a missing one."""
+    which: Ints
+
+
+class Columns(Protocol):
+    """Some rows of a table, loaded, whose columns are converted on request."""
+
+    @property
+    def origin(self) -> Origin: ...
+
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    def first(self, column: int) -> object: ...
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether its type says so."""
+
+    def words(self, column: int, rows: int | None = None) -> Words: ...
+
+    def points(self, chosen: Sequence[int]) -> Cells: ...
+
+    def labels(self, column: int, numeric: bool) -> Cells: ...
+
+
+def words_of(cells: Iterable[Hashable]) -> Words:
+    places: dict[Hashable, int] = {}
+    which = np.array([places.setdefault(cell, len(places)) for cell in cells], np.int64)
+    return Words(np.fromiter(places, object, len(places)), which)
+
+
+def looks_like_a_date(cell: object) -> bool:
+    return isinstance(cell, date | time | np.datetime64) or _DATE.search(str(cell)) is not None
 
 
 def show(cell: object) -> str:
@@ -205,53 +298,32 @@ def find(origin: Origin, names: Sequence[str], key: Key) -> int:
     raise InputError(f"{origin.name}: {unknown('column', key, names)}")
 
 
-def choose(
-    origin: Origin,
-    names: Sequence[str],
-    label: int | None,
-    features: Keys | None,
-    drop: Keys,
-    suspects: Mapping[int, str],
-    left_out: Iterable[int] = (),
-) -> list[int]:
-    """The positions of the features. Those in doubt or left out count only if they are listed."""
-    dropped = {find(origin, names, key) for key in as_keys(drop)}
-    if features is None:
-        chosen = sorted(set(range(len(names))) - {label, *dropped, *left_out})
-        for i in chosen:
-            if i in suspects:
-                raise origin.no_feature(names[i], suspects[i])
-    else:
-        chosen = [find(origin, names, key) for key in as_keys(features)]
-        chosen = [i for i in chosen if i not in dropped]
-        if label is not None and label in chosen:
-            raise InputError(
-                f"{origin.name}: {show(names[label])} is the label. Take it out of the features."
-            )
-        if len(set(chosen)) < len(chosen):
-            raise InputError(f"{origin.name}: a feature is listed twice. List each one once.")
-    if not chosen:
-        raise InputError(f"{origin.name} has no column left as a feature. Keep at least one.")
-    return chosen
-
-
 def assemble(
-    x: Cells, y: Cells, *, skip_incomplete: bool, numeric_label: bool, part: bool = False
+    x: Cells,
+    y: Cells,
+    times: Sequence[Cells] = (),
+    *,
+    skip_incomplete: bool,
+    numeric_label: bool,
+    part: bool = False,
 ) -> Stream:
-    """Check features and labels row by row. All the rows of a `part` may be skipped."""
+    """Check features, labels and any times. All rows of a `part` may be skipped."""
     points, labels = x.values, y.values
-    if len(points) != len(labels):
-        raise InputError(
-            f"{x.origin.name} has {len(points):,} rows, but {y.origin.name} has "
-            f"{len(labels):,} labels. Give one label for each row."
-        )
+    for cells in (y, *times):
+        if len(points) != len(cells.values):
+            what = "label" if cells is y else "time"
+            raise InputError(
+                f"{x.origin.name} has {len(points):,} rows, but {cells.origin.name} has "
+                f"{len(cells.values):,} {what}s. Give one {what} for each row."
+            )
     if not len(points):
         raise NoRows(x.origin.name)
     holes = [(x, _holes(x, points))]
     if numeric_label:
         holes.append((y, _holes(y, labels[:, None])))
-    elif y.missing is not None and y.missing.any():
-        holes.append((y, y.missing[:, None]))
+    for cells in times if numeric_label else (y, *times):
+        if cells.missing is not None and cells.missing.any():
+            holes.append((cells, cells.missing[:, None]))
     found = [(cells, mask) for cells, mask in holes if mask is not None]
     incomplete = None
     if found:
@@ -259,7 +331,8 @@ def assemble(
         if not skip_incomplete:
             row = int(incomplete.argmax())
             cells, mask = next(pair for pair in found if pair[1][row].any())
-            raise _incomplete(cells, row, int(mask[row].argmax()), cells is x or numeric_label)
+            is_number = cells is x or (cells is y and numeric_label)
+            raise _incomplete(cells, row, int(mask[row].argmax()), is_number, cells is x)
         if incomplete.all() and not part:
             cells, mask = max(found, key=lambda pair: int(pair[1].sum(axis=0).max()))
             raise InputError(
@@ -268,6 +341,8 @@ def assemble(
             )
     exact = {row: point for row in x.rounded if (point := _exact(x, row))}
     stream = Stream(points, labels, tuple(x.names), y.names[0], exact=exact)
+    if times:
+        stream = evolve(stream, times=times[0].values, label_times=times[-1].values)
     if incomplete is None:
         return stream
     kept = np.flatnonzero(~incomplete)
@@ -304,17 +379,25 @@ def _holes(cells: Cells, values: NDArray[np.float64]) -> NDArray[np.bool_] | Non
     return ~finite
 
 
-def _incomplete(cells: Cells, row: int, column: int, is_number: bool) -> InputError:
+def _incomplete(
+    cells: Cells, row: int, column: int, is_number: bool, is_feature: bool
+) -> InputError:
     cell = cells.given(row, column)
     if cell is None or not str(cell).strip():
         fault = "the cell is empty"
     elif not is_number:
-        fault = f"{show(cell)} marks a missing label"
+        fault = f"{show(cell)} marks a missing value"
     elif np.isinf(cells.values.reshape(len(cells.values), -1)[row, column]):
         fault = f"{show(cell)} is not a finite number"
     else:
         fault = f"{show(cell)} is not a number"
+    cures = ["skip_incomplete", "fill_gaps"] if is_feature and is_gap(cell) else ["skip_incomplete"]
     return InputError(
         f"{cells.origin.at(row, cells.names[column])}: {fault}. "
-        f"Fix it, or pass {cells.origin.option('skip_incomplete')}."
+        f"Fix it, or pass {' or '.join(map(cells.origin.option, cures))}."
     )
+
+
+def is_gap(cell: object) -> bool:
+    """Whether a cell that is no number stands for none, and is not other text."""
+    return not isinstance(cell, str) or cell.strip().lower() in NO_NUMBER

@@ -1,4 +1,4 @@
-"""Columns of numbers that are not what they would be taken for: ids, times and measurements.
+"""Columns that are not what they would be taken for: ids, times, free text and measurements.
 
 These are judgements on a file's first rows. Each only ever stops a run with a question.
 """
@@ -6,12 +6,13 @@ These are judgements on a file's first rows. Each only ever stops a run with a q
 from __future__ import annotations
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
+from numbers import Real
 
 import numpy as np
 
 from online_nn.core.points import Array, Floats
-from online_nn.data.stream import Stream, show
+from online_nn.data.stream import Stream, looks_like_a_date, show
 
 SAMPLE = 2000
 _THING = (
@@ -24,7 +25,11 @@ _NUMBERING = re.compile(
 _TIME = re.compile(
     r"(^|.* )(time|timestamp|ts|date|datetime|epoch|unixtime|at|t|when)|(time|date) .*"
 )
-_UNIX_SECONDS = 4.7e8, 2.2e9  # From 1985 to 2039.
+_AMOUNT = re.compile(
+    r"[-+(<>~]?\s*[$€£¥]?\s*[-+−]?\d[\d.,'’ \xa0]*\s*(%|[$€£¥]|°?[A-Za-zµ/]{1,4})?\)?"
+)
+_MANY_CATEGORIES = 250
+UNIX_SECONDS = 4.7e8, 2.2e9  # From 1985 to 2039.
 _SPREADSHEET_DAYS = 31_000, 51_000  # The same years.
 _FEWEST_ROWS, _MANY_ROWS, _MANY_CLASSES = 5, 20, 100
 
@@ -36,8 +41,9 @@ def suspect_feature(stream: Stream, nameless: Container[str]) -> tuple[str, str]
         return None
     spreads = np.ptp(x, axis=0)
     for i in np.flatnonzero(spreads > 0).tolist():
-        name, values = stream.features[i], x[:, i]
-        words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)).lower()
+        if (name := stream.features[i]) in stream.read_as:
+            continue
+        values, words = x[:, i], _words(name)
         reason = _by_name(words, values)
         if not reason and (spreads[i] >= len(x) / 2 - 1 or values[0] > _SPREADSHEET_DAYS[0]):
             may_be_time = name in nameless or bool(_TIME.fullmatch(words))
@@ -46,6 +52,27 @@ def suspect_feature(stream: Stream, nameless: Container[str]) -> tuple[str, str]
             reason = _unnamed_ids(values, stream.labels[:SAMPLE])
         if reason:
             return name, reason
+    return None
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)).lower()
+
+
+def no_category(name: str, values: Sequence[object], rows: int) -> str | None:
+    """Why text with these distinct values, in so many rows, is not a few categories."""
+    count = len(values)
+    if not all(isinstance(value, str | bytes | Real) for value in values):
+        return "these are no categories"
+    if 2 * sum(map(looks_like_a_date, values)) >= count:
+        return "dates are no categories"
+    if 2 * sum(bool(_AMOUNT.fullmatch(str(value))) for value in values) > count:
+        return "they look like amounts, which would count as unrelated values"
+    if _ID.fullmatch(_words(name)):
+        return "by its name they are ids"
+    share = 0.5 if rows >= 50 else 0.8
+    if count > _MANY_CATEGORIES or (count > share * rows and count > 3):
+        return f"{count:,} different values in {rows:,} rows are too many for categories"
     return None
 
 
@@ -98,7 +125,7 @@ def _calendar(values: Floats, may_be_time: bool) -> str | None:
     """Numbers where dates lie, in order; or close together, if the name allows it."""
     low, middle, high = np.quantile(values, [0.02, 0.5, 0.98], method="nearest")
     for unit in (1, 1e3, 1e6, 1e9):
-        if _UNIX_SECONDS[0] * unit < low and high < _UNIX_SECONDS[1] * unit:
+        if UNIX_SECONDS[0] * unit < low and high < UNIX_SECONDS[1] * unit:
             close = high < 1.25 * low and not _round_figures(values / unit / 1000)
             if _in_order(values) or (close and may_be_time):
                 return f"{middle:.0f} looks like a Unix time"

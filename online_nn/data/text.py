@@ -5,10 +5,9 @@ and could not name the line of a fault.
 """
 
 import io
-import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache
 from itertools import islice
 from typing import IO
 
@@ -18,18 +17,17 @@ from attrs import evolve, field, frozen
 
 from online_nn.core.errors import InputError
 from online_nn.data.arff import arff_layout, arff_rows
-from online_nn.data.cells import Habits, classes, decimal_mark, numbers
+from online_nn.data.cells import Habits
 from online_nn.data.layout import Dialect, Layout, is_preamble, split_rows, work_out
 from online_nn.data.stream import (
     MAX_ROWS,
-    Cells,
     NoRows,
     Origin,
-    beyond_whole_floats,
     check_size,
     listing,
     show,
 )
+from online_nn.data.text_columns import TextColumns
 
 MAX_LINE = 2**22
 _SAMPLE_ROWS = 200
@@ -66,6 +64,15 @@ class TextTable:
         return self.layout.nameless
 
     @property
+    def declared(self) -> Container[int]:
+        """But for {0, 1}, which are as far apart as numbers are."""
+        return {i for i, values in self.layout.nominal.items() if set(values) != {"0", "1"}}
+
+    @property
+    def groups(self) -> Mapping[str, range]:
+        return {}
+
+    @property
     def _first_line(self) -> int:
         return self.above + self.layout.skip + 1
 
@@ -82,50 +89,20 @@ class TextTable:
             raise NoRows(self.origin.name)
         return evolve(self, file=io.BytesIO(b"".join(kept)))
 
-    def read(
-        self, features: Sequence[int], label: int | None, numeric_label: bool
-    ) -> tuple[Cells | None, Cells | None]:
-        numeric = [*features, label] if numeric_label and label is not None else features
+    def load(self, numeric: Sequence[int], used: Sequence[int]) -> TextColumns:
+        """`numeric` are those of the used columns that are likely to be numbers."""
         columns, origin = self._columns(numeric)
         if not len(columns[0]):
             raise NoRows(origin.name)
         # Blanks do not show which cell a short row lacks: any of the others may have shifted.
-        last = len(columns) - 1
-        if self.layout.separator == " " and last != label and last not in features:
-            self._refuse_short_rows(origin, columns[last])
-        for i in self.layout.nominal.keys() & {*features, label}:
+        if self.layout.separator == " " and len(columns) - 1 not in used:
+            self._refuse_short_rows(origin, columns[-1])
+        for i in self.layout.nominal.keys() & set(used):
             _check_declared(origin, columns[i], self.layout.nominal[i])
-        mark = self._mark(origin, [columns[i] for i in numeric])
-        stated, begun = self.decimal is not None, self.habits.begun
-        convert = partial(numbers, origin, mark=mark, stated=stated, begun=begun)
-        x = y = None
-        if features:
-            values = np.stack([convert(columns[i], is_label=False) for i in features], 1)
-            names, rounded = [self.names[i] for i in features], beyond_whole_floats(values)
-            written = self._columns(())[0] if rounded else columns
-
-            def given(row: int, i: int) -> object:
-                cell = written[features[i]][row]
-                return int(cell) if re.fullmatch(r"\s*[-+]?\d{16,300}\s*", str(cell)) else cell
-
-            x = Cells(origin, names, values, given, None, rounded)
-        if label is not None and numeric_label:
-            column = columns[label]
-            y = Cells(origin, [column.name], convert(column, is_label=True), lambda r, _: column[r])
-        elif label is not None:
-            y = classes(origin, columns[label], self.layout.is_arff, self.habits)
-        self.habits.begun = True
-        return x, y
-
-    def _mark(self, origin: Origin, columns: Sequence[pl.Series]) -> str:
-        habits = self.habits
-        habits.mark = (
-            self.decimal or habits.mark or decimal_mark(origin, columns, self.layout.separator)
+        written = cache(lambda: self._columns(())[0])
+        return TextColumns(
+            origin, columns, written, numeric, self.layout, self.decimal, self.habits
         )
-        floats = (column for column in columns if column.dtype != pl.String)
-        if not habits.mark and any((column.head(_SAMPLE_ROWS) % 1 > 0).any() for column in floats):
-            habits.mark = "."
-        return habits.mark or "."
 
     def _columns(self, numeric: Sequence[int]) -> tuple[list[pl.Series], Origin]:
         layout = self.layout
@@ -218,7 +195,7 @@ class TextTable:
         with _lines(name, self.file) as text:
             body = islice(text, layout.skip, None)
             rows = (
-                arff_rows(name, body, self._first_line)
+                arff_rows(name, body, self._first_line, layout)
                 if layout.is_arff
                 else split_rows(name, body, layout.separator, self._first_line)
             )

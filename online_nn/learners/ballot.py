@@ -132,11 +132,10 @@ def vote_block(
     slots: Ints,
     lengths: Floats,
     ks: Ints,
-    n: int,
-    tick: int,
+    rounds: Ints,
     out: Floats,
 ) -> int:
-    """One vote for each row of `slots`, the i-th in round n + tick·i."""
+    """One vote for each row of `slots`."""
     seen = 0
     for row in range(len(slots)):
         count, most = 0, min(largest(ks[row]), slots.shape[1])
@@ -145,5 +144,5 @@ def vote_block(
             if rule.weighted:
                 ballot.lengths[count] = lengths[row, count]
             count += 1
-        seen = vote(rule, ballot, count, ks[row], n + tick * row, out[row])
+        seen = vote(rule, ballot, count, ks[row], rounds[row], out[row])
     return seen

@@ -10,7 +10,7 @@ import numpy as np
 
 from online_nn.core.facts import LearnerFacts
 from online_nn.core.labels import Codebook
-from online_nn.core.points import Floats, Ints, Label, Point
+from online_nn.core.points import Array, Floats, Ints, Label, Point
 from online_nn.learners.memory import Expiries
 from online_nn.neighbors.brute import BruteIndex, ScanIndex
 from online_nn.neighbors.index import Index
@@ -42,6 +42,21 @@ class Answers(NamedTuple):
     neighbor: Ints
     chosen: Ints | None = None
     """On a tape, the candidate that was played."""
+    memos: Floats | None = None
+
+
+class Late(NamedTuple):
+    """Rounds to predict, and the rows whose labels come meanwhile."""
+
+    queries: Array
+    known: Ints
+    """How many rows have been learned, in all, before each query."""
+    points: Array
+    codes: Floats
+    same: Ints
+    """Which of the queries each of those rows is; -1 if it was asked before."""
+    memos: dict[int, Floats]
+    """For such a row, by its place among `points`."""
 
 
 class Shortcuts(Protocol):
@@ -50,18 +65,25 @@ class Shortcuts(Protocol):
     def share(self, points: Floats, labels: Floats) -> None:
         """These arrays will hold every row, so a memory of every row needs no copy."""
 
-    def block_size(self, rows: int, delay: int) -> int:
-        """The most rows that `play_block` should take, up to this row; 0 if it cannot be used."""
+    def block_size(self, rows: int, late: bool) -> int:
+        """The most rows that a block should have, up to this row; 0 if none can be taken."""
 
-    def play_block(self, x: Floats, codes: Floats, delay: int) -> Answers:
-        """Predict each row from those over `delay` before it. The last `delay` are not learned."""
+    def play_block(self, x: Floats, codes: Floats) -> Answers:
+        """Predict each row from those before it."""
+
+    def play_late(self, late: Late) -> Answers: ...
 
     @property
-    def takes_tapes(self) -> bool: ...
+    def takes_queries(self) -> bool: ...
 
     def predict_block(self, x: Floats) -> Floats:
-        """The code of the prediction for each point, where it `takes_tapes`. Nothing is learned."""
+        """The code of the prediction for each point. Nothing is learned."""
 
+    @property
+    def tapes(self) -> Tapes | None: ...
+
+
+class Tapes(Protocol):
     def play_tape(
         self, candidates: Floats, truth: Floats, revealed: Floats, ends: Ints, margin: Floats | None
     ) -> Answers:
@@ -85,7 +107,7 @@ class Player(Protocol):
         """The number of rows in memory; -1 if it does not say."""
 
     def predict_code(self, point: Point) -> float:
-        """The likeliest prediction, which a process may see."""
+        """The likeliest prediction, which a process may see. NaN if it gives none."""
 
     def guess(self, point: Point) -> float:
         """The prediction that is scored. It sets `neighbor`, and `outcome` if that has more."""
@@ -93,6 +115,11 @@ class Player(Protocol):
     def chances(self, point: Point) -> dict[Label, float]: ...
 
     def learn_code(self, point: Point, code: float) -> None: ...
+
+    def memo(self, point: Point) -> Floats | None:
+        """What it wants to be reminded of, about its last guess, when that label comes late."""
+
+    def learn_late(self, point: Point, code: float, memo: Floats | None) -> None: ...
 
     def tell_expiries(self, listener: Listener) -> bool:
         """Have the listener told when each row expires. False if this learner cannot say."""
@@ -113,7 +140,7 @@ def facts_of(learner: AnyLearner) -> LearnerFacts:
 
 def index_of(space: Space, window: int | None = None) -> Index | BruteIndex:
     if (metric := space.searchable()) is None:
-        return MetricTree(space.ruler())
+        return space.special_index() or MetricTree(space.ruler())
     if metric.norm.kernel is None:
         metric.norm.check(metric.dim)
         return ScanIndex(metric)

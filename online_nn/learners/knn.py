@@ -22,10 +22,12 @@ from online_nn.core.parameters import (
     within,
 )
 from online_nn.core.points import Label
+from online_nn.learners.asking import RunningAsker
 from online_nn.learners.base import Seed
 from online_nn.learners.memory import Everything, Growing, Memory, Mistakes, Reservoir, Window
 from online_nn.learners.running import RunningKNN
 from online_nn.learners.schedule import (
+    AUTO,
     FORMS,
     LOCAL,
     Computed,
@@ -37,6 +39,8 @@ from online_nn.learners.schedule import (
 )
 from online_nn.learners.vote import Vote
 from online_nn.spaces import Cube, Space
+
+_ASKED = "the rows that it asked about"
 
 
 def _a_memory(value: object) -> Memory:
@@ -55,13 +59,13 @@ class KNN(Parameters):
     k: Schedule | tuple[Schedule, ...] = parameter(
         1,
         read_k,
-        f'A number; a schedule in the round n, {FORMS}; or "local", chosen by point. '
+        f'A number; a schedule in the round n, {FORMS}; "local", chosen by point; or "auto". '
         "A list scores all from one search, and the first one plays.",
     )
     window: Schedule | None = parameter(
         None,
-        read_schedule,
-        "Keep only this many of the latest rows: a number, or a schedule as for k.",
+        lambda value: read_schedule(value, AUTO),
+        'Keep only this many of the latest rows: a number, a schedule as for k, or "auto".',
     )
     weights: str = parameter(
         "uniform", one_of("weights", "uniform", "distance"), "uniform, or distance for 1/distance."
@@ -91,7 +95,21 @@ class KNN(Parameters):
         None, _a_memory, 'Any other policy, as in {kind = "my-memory"}.', table="memory"
     )
 
+    ask_beyond: Fraction | None = parameter(
+        None,
+        within("[0, inf)"),
+        "Answer only if a row is within this distance. Otherwise ask for the label, and keep it.",
+    )
+
     def __attrs_post_init__(self) -> None:
+        if self.window == AUTO and len(self.ks) > 1:
+            raise InputError('window = "auto" takes one k, or k = "auto".')
+        if self.ask_beyond is not None and self.adapts:
+            raise InputError('"auto" needs every label, and ask_beyond goes without most of them.')
+        if self.ask_beyond is not None and self.policy.evicts:
+            raise InputError(
+                "ask_beyond never learns of a mistake, so its memory cannot go by them."
+            )
         if sum(map(bool, (self.window, self.reservoir, self.keep != "all", self.memory))) > 1:
             raise InputError('Choose one memory: window, reservoir, keep = "mistakes" or memory.')
         if self.task == "regression" and (self.costs or self.policy.keeps == "mistakes"):
@@ -110,14 +128,20 @@ class KNN(Parameters):
     def ks(self) -> tuple[Schedule, ...]:
         return self.k if isinstance(self.k, tuple) else (self.k,)
 
+    @property
+    def adapts(self) -> bool:
+        return AUTO in (self.k, self.window)
+
     def k_at(self, n: int) -> int:
-        """The k that plays in round n."""
+        """The k that plays in round n; 1 if it is chosen then."""
+        if self.k == AUTO:
+            return 1
         return int(sizes_at(self.ks[0], np.array([n]))[0])
 
     @cached_property
     def policy(self) -> Memory:
         """Its memory, whichever parameter gave it."""
-        if self.window:
+        if self.window and self.window != AUTO:
             return (Window if isinstance(self.window, int) else Growing)(self.window)
         if self.reservoir:
             return Reservoir(self.reservoir)
@@ -125,10 +149,12 @@ class KNN(Parameters):
 
     @cached_property
     def facts(self) -> LearnerFacts:
-        k, order = self.ks[0], order_of(self.ks[0])
+        k, order = self.ks[0], None if self.k == AUTO else order_of(self.ks[0])
+        asks = self.ask_beyond is not None
         return LearnerFacts(
             task=self.task,
-            rule="k-NN",
+            rule="asking" if asks else "auto" if self.adapts else "k-NN",
+            ask_beyond=self.ask_beyond,
             k=str(k) if isinstance(k, Computed) else k,
             k_exponent=order.power if order and order > BOUNDED and k != LOCAL else None,
             k_order=order,
@@ -136,7 +162,7 @@ class KNN(Parameters):
             k_at=self.k_at,
             uniform_votes=self.weights == "uniform",
             equal_costs=not self.costs,
-            memory=None if self.policy.keeps == "all" else self.policy.words,
+            memory=self.policy.words if self.policy.keeps != "all" else _ASKED if asks else None,
             capacity=self.policy.capacity,
             keeps=self.policy.keeps,
         )
@@ -169,4 +195,11 @@ class KNN(Parameters):
             self.ks, codes.regression, self.weights == "distance", self.costs or (), classes
         )
         space = space if isinstance(space, Space) else Cube(space or dim, metric)
-        return RunningKNN(self, vote, codes, self.policy.start(seed), space)
+        return self._running()(self, vote, codes, self.policy.start(seed), space)
+
+    def _running(self) -> type[RunningKNN]:
+        if self.adapts:
+            from online_nn.learners.auto import RunningAuto  # It loads Numba.
+
+            return RunningAuto
+        return RunningKNN if self.ask_beyond is None else RunningAsker

@@ -11,7 +11,7 @@ import numpy as np
 
 from online_nn.core.errors import InputError
 from online_nn.core.labels import Codebook
-from online_nn.core.points import Label, Point
+from online_nn.core.points import Floats, Label, Point
 from online_nn.learners.base import AnyLearner, Listener, Player, Shortcuts
 from online_nn.learners.capped import RunningCapped
 from online_nn.learners.running import RunningKNN
@@ -67,6 +67,12 @@ class Plain:
 
     def learn_code(self, point: Point, code: float) -> None:
         self.learner.learn(point, self.codes.decode(code))
+
+    def memo(self, point: Point) -> Floats | None:
+        return None
+
+    def learn_late(self, point: Point, code: float, memo: Floats | None) -> None:
+        self.learn_code(point, code)
 
     def tell_expiries(self, listener: Listener) -> bool:
         if tells := isinstance(self.learner, RunningCapped):

@@ -14,7 +14,7 @@ from attrs import evolve
 from online_nn.core.errors import InputError
 from online_nn.core.labels import Codebook
 from online_nn.core.parameters import Parameters, checked, whole
-from online_nn.core.points import NEVER, Array, Block, Ints, Label, Point, as_labels, listed
+from online_nn.core.points import NEVER, Array, Block, Floats, Ints, Label, Point, as_labels, listed
 from online_nn.core.writing import File
 from online_nn.learners.base import Listener, Shortcuts
 from online_nn.learners.memory import Expiries, Memory
@@ -22,8 +22,10 @@ from online_nn.learners.neighborhood import Neighborhood
 from online_nn.learners.shortcuts import KNNShortcuts
 from online_nn.learners.snapshot import Snapshot
 from online_nn.learners.started import NAMELESS, Started
+from online_nn.learners.timetable import Timetable
 from online_nn.learners.vote import NO_LENGTHS, Teller, Vote
 from online_nn.neighbors.index import Index
+from online_nn.neighbors.store import Contents
 from online_nn.spaces import Space
 
 _NOTHING = object()
@@ -99,18 +101,16 @@ class RunningKNN(Started):
         if self.codes.regression:
             raise InputError("Regression has no class probabilities.")
         with self._lock:
-            point, self._asked = self._point(x), _NOTHING
-            self._count(point, self.vote.ks_in(self._store.rounds, 1))
-            self._count(point, self.outcome[None, -1:].astype(np.int64))  # The k that was used.
-            return {self.codes.decode(code): share for code, share in self._teller.shares().items()}
+            shares = self.shares(self._point(x), None)
+            return {self.codes.decode(code): share for code, share in shares.items()}
 
     def predict_many(self, X: Iterable[Point]) -> Array:
         """`predict` for each row of an array, a frame or a list."""
         with self._lock:
             block, fast = self._block(X), self._fast
-            if block.exact or not (len(block) and fast and fast.takes_tapes and self._rows.size):
+            if block.exact or not (len(block) and fast and fast.takes_queries and self._rows.size):
                 return as_labels([self.predict(block.point(row)) for row in range(len(block))])
-            return self.codes.decode_all(fast.predict_block(block.x))
+            return self.codes.decode_some(fast.predict_block(block.x))
 
     def learn_many(self, X: Iterable[Point], y: Iterable[Label]) -> None:
         """`learn` for each row in turn. If a point or a label is refused, none is learned."""
@@ -127,9 +127,7 @@ class RunningKNN(Started):
             except InputError:
                 self.feature_names = names
                 raise
-            if len(block) and isinstance(self.index, Index) and not (block.exact or self._evicts):
-                self.index.add_block(block.x, codes, self._rows.planned(len(block)))
-            else:
+            if block.exact or not (len(block) and self._learn_block(block.x, codes)):
                 for row, code in enumerate(codes.tolist()):
                     self.learn_code(self.space.snapshot(block.point(row)), code)
             if self.codes.count > self._prune_at:
@@ -156,18 +154,29 @@ class RunningKNN(Started):
             policy = deepcopy(rows.memory), deepcopy(rows.timetable)
             vote = evolve(self.vote)  # Without what it has cached.
             return Snapshot(
-                self.rule, vote, codes, *policy, self.space, contents, self.feature_names
+                self.rule,
+                vote,
+                codes,
+                *policy,
+                self.space,
+                contents,
+                self.feature_names,
+                np.empty(0),
             )
 
     def __setstate__(self, state: Snapshot) -> None:
-        RunningKNN.__init__(self, state.rule, state.vote, state.codes, state.memory, state.space)
+        type(self).__init__(self, state.rule, state.vote, state.codes, state.memory, state.space)
         self._rows.timetable, self.feature_names = state.timetable, state.feature_names
         self.index.restore(state.contents)
 
     # For the loop, as a `Player`.
 
     @cached_property
-    def _fast(self) -> KNNShortcuts | None:
+    def _fast(self) -> Shortcuts | None:
+        return self.plain_shortcuts
+
+    @cached_property
+    def plain_shortcuts(self) -> KNNShortcuts | None:
         if not isinstance(self.index, Index):
             return None
         return KNNShortcuts(self._rows, self.index, self.vote, self.codes)
@@ -181,7 +190,7 @@ class RunningKNN(Started):
         if point is self._asked and self._asked_in == store.size + store.dropped:
             return self._answer
         if self._votes:
-            self._count(point, self.vote.ks_in(store.rounds, 1))
+            self._count(point, self.vote.ks_now(store.rounds))
             answer: float = self.outcome.item(0)
         elif len(slots := self.index.nearest(point, 1)):
             slot = slots.item()
@@ -193,10 +202,11 @@ class RunningKNN(Started):
             self._asked, self._asked_in, self._answer = point, store.size + store.dropped, answer
         return answer
 
-    guess = predict_code
+    guess = predict_code  # A subclass repeats this line.
 
     def chances(self, point: Point) -> dict[Label, float]:
-        return {self.codes.decode(self.predict_code(point)): 1.0}
+        code = self.predict_code(point)
+        return {self.codes.decode(code): 1.0} if code == code else {}
 
     def learn_code(self, point: Point, code: float) -> None:
         if self.vote.classes:
@@ -207,11 +217,46 @@ class RunningKNN(Started):
         else:
             self.index.add(point, code, NEVER)
 
+    def memo(self, point: Point) -> Floats | None:
+        return None
+
+    def learn_late(self, point: Point, code: float, memo: Floats | None) -> None:
+        self.learn_code(point, code)
+
     def tell_expiries(self, listener: Listener) -> bool:
         self._rows.listener = listener
         return True
 
     # Behind both.
+
+    def shares(self, point: Point, k: int | None) -> dict[float, float]:
+        """Each code's share of the vote of k rows; by default, of as many as would decide."""
+        self._asked = _NOTHING
+        if k is None:
+            self._count(point, self.vote.ks_now(self._store.rounds))
+            k = int(self.outcome[-1])
+        self._count(point, np.array([[k]]))
+        return self._teller.shares()
+
+    def ballots(self, code: float) -> Floats:
+        """The prediction of each k, where the first's was this."""
+        return self.outcome[: len(self.vote.ks)].copy() if self._votes else np.array([code])
+
+    def hold_latest(self, contents: Contents, size: int) -> None:
+        """Start from those of another learner's rows that a window of this size holds."""
+        kept = np.flatnonzero(contents.rows >= contents.rounds - size)
+        rows, points = contents.rows[kept], contents.points.take(kept)
+        self.index.restore(
+            Contents(contents.rounds, rows, points, contents.payload[kept], rows + size + 1)
+        )
+        self._rows.timetable = Timetable(contents.rounds)
+
+    def _learn_block(self, x: Array, codes: Floats) -> bool:
+        """False if the rows have to be learned one at a time."""
+        if not isinstance(self.index, Index) or self._evicts:
+            return False
+        self.index.add_block(x, codes, self._rows.planned(len(x)))
+        return True
 
     def _prune(self) -> None:
         """Let go of the labels that no row in memory has."""
@@ -232,7 +277,7 @@ class RunningKNN(Started):
 
     def _nearest(self, point: Point, k: int | None) -> list[int]:
         rounds = self._store.rounds
-        k = self.vote.ks_in(rounds, 1).item(0) if k is None else checked("k", k, whole(1))
+        k = self.vote.ks_now(rounds).item(0) if k is None else checked("k", k, whole(1))
         return list(self.index.nearest(point, max(min(k, rounds), 1)).tolist())
 
     @cached_property

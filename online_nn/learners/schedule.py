@@ -17,7 +17,7 @@ from online_nn.core.facts import BOUNDED, Order
 from online_nn.core.parameters import many, number, whole
 from online_nn.core.points import Ints
 
-LOCAL = "local"
+LOCAL, AUTO = "local", "auto"
 FORMS = 'like "log", "5*log", "log^2", "sqrt" or "n^0.4"'
 _MOST = 2_000_000_000
 
@@ -112,9 +112,10 @@ def read_schedule(value: object, *others: str) -> Schedule:
 
 
 def read_k(value: object) -> Schedule | tuple[Schedule, ...]:
-    ks = tuple(dict.fromkeys(many(lambda one: read_schedule(one, LOCAL))(value)))
-    if len(ks) > 1 and LOCAL in ks:
-        raise ValueError('"local" alone, or a list without it')
+    ks = tuple(dict.fromkeys(many(lambda one: read_schedule(one, LOCAL, AUTO))(value)))
+    for alone in (LOCAL, AUTO):
+        if len(ks) > 1 and alone in ks:
+            raise ValueError(f'"{alone}" alone, or a list without it')
     if len(set(map(str, ks))) < len(ks):
         raise ValueError("a list whose functions have different names")
     return ks if len(ks) > 1 else ks[0]

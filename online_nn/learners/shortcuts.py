@@ -9,7 +9,7 @@ import numpy as np
 from online_nn.compiled import every, spread
 from online_nn.core.labels import Codebook
 from online_nn.core.points import Floats, Ints
-from online_nn.learners.base import Answers
+from online_nn.learners.base import Answers, Late, Tapes
 from online_nn.learners.memory import Expiries
 from online_nn.learners.neighborhood import Neighborhood
 from online_nn.learners.vote import NO_LENGTHS, Vote
@@ -34,10 +34,12 @@ class KNNShortcuts:
         if as_they_are and not self._rows.store.size:
             self._rows.store.use(points, labels, np.empty(len(labels), np.int32))
 
-    def block_size(self, rows: int, delay: int) -> int:
-        if self._only_mistakes and (delay or self._index.mixed):
+    def block_size(self, rows: int, late: bool) -> int:
+        if self._index.mixed and (late or self._only_mistakes):
             return 0
-        k = self._rows.most(self._vote.ks_in(rows, 1), rows)
+        if late and self._only_mistakes:
+            return 0
+        k = self._rows.most(self._vote.ks_now(rows), rows)
         most = max(_NEIGHBORS_A_BLOCK, 2 * rows) // (k + len(self._vote.ks))
         if k > _LARGE_K:
             # Rebuilding is then cheap beside the search, and a short block has few rows that a
@@ -45,32 +47,52 @@ class KNNShortcuts:
             most = min(most, max(self._rows.store.rounds // 4, _SHORT_BLOCK))
         if self._rows.memory.keeps != "all":
             most = min(most, max(_BOUNDED_BLOCK, 4 * self._rows.size))
-        return max(most, delay, 1)
+        return max(most, 1)
 
-    def play_block(self, x: Floats, codes: Floats, delay: int) -> Answers:
+    def play_block(self, x: Floats, codes: Floats) -> Answers:
         if self._only_mistakes:
             return self.play_tape(x, codes, codes, np.arange(1, len(x) + 1), None)
+        return self.play_kept(x, codes, self._rows.planned(len(x)))
+
+    def play_kept(self, x: Floats, codes: Floats, expires: Ints | None) -> Answers:
+        """The same, for rows whose expiries are settled."""
         self._vote.check(codes, self._codes)
-        store, start, count = self._rows.store, self._rows.store.rounds, len(x)
-        ks = self._vote.ks_in(start - delay, count if self._vote.needed else 1)
-        k = self._rows.most(ks, start + count)
-        slots = self._index.sweep(x, codes, self._rows.planned(count), k, delay)
-        answers = Answers(self._decide(x, slots, ks, start - delay, 1), store.rows(slots[:, 0]))
-        self._index.take_back(min(delay, count))
-        return answers
+        start = self._rows.store.rounds
+        rounds = np.arange(start, start + (len(x) if self._vote.needed else 1))
+        ks = self._vote.ks_at(rounds)
+        slots = self._index.sweep(x, codes, expires, self._rows.most(ks, start + len(x)))
+        return self._answers(x, slots, ks, rounds)
+
+    def play_late(self, late: Late) -> Answers:
+        self._vote.check(late.codes, self._codes)
+        count, ks = len(late.codes), self._vote.ks_at(late.known)
+        self._index.add_block(late.points, late.codes, self._rows.planned(count))
+        k = self._rows.most(ks, self._rows.store.rounds)
+        slots = self._index.among_latest(count, late.queries, late.known, late.same, k)
+        return self._answers(late.queries, slots, ks, late.known)
+
+    @property
+    def takes_queries(self) -> bool:
+        return not self._index.mixed
 
     def predict_block(self, x: Floats) -> Floats:
-        rounds = self._rows.store.rounds
-        ks = self._vote.ks_in(rounds, 1)
-        slots = self._index.nearest_many(x, self._rows.most(ks, rounds))
-        return self._decide(x, slots, ks.repeat(len(x), axis=0), rounds, 0)[:, 0]
+        return self.answer_block(x).outcome[:, 0]
 
-    def _decide(self, x: Floats, slots: Ints, ks: Ints, round: int, tick: int) -> Floats:
+    def answer_block(self, x: Floats) -> Answers:
+        now = self._rows.store.rounds
+        ks = self._vote.ks_now(now)
+        slots = self._index.nearest_many(x, self._rows.most(ks, now))
+        return self._answers(x, slots, ks.repeat(len(x), axis=0), np.full(len(x), now))
+
+    def _answers(self, x: Floats, slots: Ints, ks: Ints, rounds: Ints) -> Answers:
+        return Answers(self._decide(x, slots, ks, rounds), self._rows.store.rows(slots[:, 0]))
+
+    def _decide(self, x: Floats, slots: Ints, ks: Ints, rounds: Ints) -> Floats:
         """The outcome for each point, given the slots of its neighbors."""
         labels = self._rows.store.payload
         if self._vote.needed:
             lengths = self._lengths(x, slots) if self._vote.weighted else NO_LENGTHS
-            return self._vote.count(labels, slots, lengths, ks, round, tick)
+            return self._vote.count(labels, slots, lengths, ks, rounds)
         outcome = np.empty(slots.shape)
         spread(
             lambda a, b: labels.take(slots[a:b], out=outcome[a:b], mode="wrap"),
@@ -89,8 +111,8 @@ class KNNShortcuts:
         return lengths
 
     @property
-    def takes_tapes(self) -> bool:
-        return not self._index.mixed
+    def tapes(self) -> Tapes | None:
+        return None if self._index.mixed else self
 
     def play_tape(
         self, candidates: Floats, truth: Floats, revealed: Floats, ends: Ints, margin: Floats | None
@@ -106,7 +128,9 @@ class KNNShortcuts:
         tree = index.tree(first)
         candidates = index.metric.stored(candidates)
         index.whole = index.are_whole(candidates)
-        ks = np.minimum(vote.ks_in(start, count), min(start + count, self._rows.capacity))
+        ks = np.minimum(
+            vote.ks_at(np.arange(start, start + count)), min(start + count, self._rows.capacity)
+        )
         k = self._rows.most(ks, start + count)
         store.add(candidates[:count], revealed[:count], planned)  # The kernel fills these slots.
         store.forgets |= self._only_mistakes

@@ -19,7 +19,7 @@ from online_nn.core.description import GIVEN, UNREGISTERED, Table, describe, kin
 from online_nn.core.errors import InputError
 from online_nn.core.labels import Codebook
 from online_nn.core.parameters import Parameters
-from online_nn.core.points import Array, Block
+from online_nn.core.points import Array, Block, Floats
 from online_nn.core.writing import File, whole_file
 from online_nn.learners.memory import Memory
 from online_nn.learners.schedule import Computed
@@ -41,6 +41,8 @@ class Snapshot(NamedTuple):
     space: Space
     contents: Contents
     feature_names: list[Hashable]
+    scores: Floats
+    """Under "auto", how each candidate has done."""
 
     def save(self, path: File) -> None:
         for part in self.rule, self.memory:
@@ -71,6 +73,7 @@ class Snapshot(NamedTuple):
             labels=contents.payload,
             expires=contents.expires,
             planned=timetable.expires,
+            scores=self.scores,
         )
         with whole_file(path) as draft, draft.open("wb") as file:
             file.writelines([archive.getbuffer(), sha256(archive.getbuffer()).digest()])
@@ -89,6 +92,7 @@ class Snapshot(NamedTuple):
                 notes["rounds"], arrays["rows"], points, arrays["labels"], arrays["expires"]
             ),
             feature_names=notes["features"],
+            scores=arrays["scores"],
         )
 
 

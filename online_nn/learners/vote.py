@@ -66,25 +66,23 @@ class Vote:
         if self.classes and len(strays := labels[~np.isin(labels, self.classes)]):
             raise InputError(f"The label {codes.decode(strays[0])!r} has no costs: list `classes`.")
 
-    def ks_in(self, start: int, count: int) -> Ints:
+    def ks_at(self, rounds: Ints) -> Ints:
         """Each k, in each of these rounds."""
-        if count == 1 and self._fixed is not None:
-            return self._fixed
-        rounds = np.arange(start, start + count)
         return np.column_stack([sizes_at(k, rounds) for k in self.ks])
 
-    def count(
-        self, labels: Floats, slots: Ints, lengths: Floats, ks: Ints, round: int, tick: int = 1
-    ) -> Floats:
-        """The outcome for each row of voters' slots, the i-th in round `round` + tick·i."""
+    def ks_now(self, round: int) -> Ints:
+        return self.ks_at(np.array([round])) if self._fixed is None else self._fixed
+
+    def count(self, labels: Floats, slots: Ints, lengths: Floats, ks: Ints, rounds: Ints) -> Floats:
+        """The outcome for each row of voters' slots."""
         from online_nn.learners.ballot import new_ballot, vote_block
 
         rule, most, outcome = self.rule, slots.shape[1], np.empty((len(slots), ks.shape[1] + 2))
 
         def count_part(start: int, stop: int) -> None:
             part = slice(start, stop)
-            voters = labels, slots[part], lengths[part], ks[part]
-            vote_block(rule, new_ballot(most), *voters, round + tick * start, tick, outcome[part])
+            voters = labels, slots[part], lengths[part], ks[part], rounds[part]
+            vote_block(rule, new_ballot(most), *voters, outcome[part])
 
         spread(count_part, every(_VOTES_A_TASK // most, len(slots)))
         return outcome
@@ -97,14 +95,16 @@ class Teller:
         from online_nn.learners.ballot import new_ballot, vote_block
 
         self._rule, self._new_ballot, self._vote = vote.rule, new_ballot, vote_block
+        self._round = np.zeros(1, np.int64)
         self._ballot: Ballot = new_ballot(1)
         self._outcomes, self._labels = np.empty((1, len(vote.ks) + 2)), 0
 
     def count(self, labels: Floats, slots: Ints, lengths: Floats, ks: Ints, round: int) -> Floats:
         if len(self._ballot.names) <= len(slots):
             self._ballot = self._new_ballot(2 * len(slots))
-        voters = labels, slots[None], lengths, ks
-        self._labels = self._vote(self._rule, self._ballot, *voters, round, 0, self._outcomes)
+        self._round[0] = round
+        voters = labels, slots[None], lengths, ks, self._round
+        self._labels = self._vote(self._rule, self._ballot, *voters, self._outcomes)
         return self._outcomes[0]  # type: ignore[no-any-return]
 
     def shares(self) -> dict[float, float]:

@@ -1,11 +1,22 @@
 """Indexes that measure one row at a time: the base of the metric tree, and a scan for a norm."""
 
 from collections.abc import Callable
+from fractions import Fraction
 from heapq import nsmallest
 
 import numpy as np
 
-from online_nn.core.points import NEVER, Block, Exact, Floats, Ints, Number, Point, nearest_floats
+from online_nn.core.points import (
+    NEVER,
+    Block,
+    Bools,
+    Exact,
+    Floats,
+    Ints,
+    Number,
+    Point,
+    nearest_floats,
+)
 from online_nn.neighbors.metric import Metric
 from online_nn.neighbors.store import Contents, Store
 
@@ -43,6 +54,14 @@ class BruteIndex:
 
     def proportions(self, point: Point, slots: Ints) -> Floats:
         return np.array([float(self._distance(point, self._points[s])) for s in slots.tolist()])
+
+    def within(self, points: Block, slots: Ints, radius: Fraction) -> Bools:
+        pairs = zip(map(points.point, range(len(points))), map(self.point, slots), strict=True)
+        return np.array([self._is_within(*pair, radius) for pair in pairs], bool)
+
+    def _is_within(self, a: Point, b: Point, radius: Fraction) -> bool:
+        distance = self._distance(a, b)
+        return bool((distance.item() if isinstance(distance, np.generic) else distance) <= radius)
 
     def point(self, slot: int) -> Point:
         return self._points[slot]
@@ -90,6 +109,9 @@ class ScanIndex(BruteIndex):
 
     def proportions(self, point: Point, slots: Ints) -> Floats:
         return self._metric.proportions(point, list(map(self.point, slots.tolist())))
+
+    def _is_within(self, a: Point, b: Point, radius: Fraction) -> bool:
+        return super()._is_within(a, b, self._metric.key_of(radius * self._metric.unit))
 
     def contents(self) -> Contents:
         contents = super().contents()

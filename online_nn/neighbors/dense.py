@@ -16,8 +16,8 @@ from online_nn.neighbors.keys import fold, fold_vector, root
 from online_nn.neighbors.metric import DISCRETE, LINE, KernelMetric, Metric
 from online_nn.neighbors.norms import CHEBYSHEV, EUCLIDEAN, MANHATTAN
 from online_nn.neighbors.pages import EXPIRES, SLOT, aligned, alive
-from online_nn.neighbors.ranking import doubt, offer
-from online_nn.neighbors.store import LAST, Store
+from online_nn.neighbors.ranking import doubt, offer, time_of
+from online_nn.neighbors.store import LAST, Clock, Store
 from online_nn.neighbors.wide import DIGITS
 
 ROWS = 2 * lanes.WIDTH
@@ -90,12 +90,13 @@ def _admit(
 
 @kernel
 def _scan(
-    sketch: Sketch, x: Floats, rho: KernelMetric, batch: Batch, queries: Floats, now: int
+    sketch: Sketch, x: Floats, rho: KernelMetric, batch: Batch, queries: Floats, clock: Clock
 ) -> None:
     box, tags, sketches, norm = sketch.box, sketch.tags, batch.sketches, rho.norm
     size, dim = len(queries), len(rho.weights)
+    latest = 0
     for i in range(size):
-        total = 0.0
+        total, latest = 0.0, max(latest, time_of(clock, i))
         for axis in range(dim):
             sketches[i, axis] = value = _sketched(queries[i], axis, sketch, rho)
             total = fold(
@@ -105,8 +106,8 @@ def _scan(
     for step in range(len(box)):
         # In a drifting stream the latest rows are the nearest, and tighten the filter soonest.
         page = step if rho.whole else len(box) - 1 - step
-        if tags[page, SLOT, 0] >= now + size or not lanes.tags_above(
-            lanes.zeros(box), now, tags, page, EXPIRES
+        if tags[page, SLOT, 0] >= latest or not lanes.tags_above(
+            lanes.zeros(box), clock.now, tags, page, EXPIRES
         ):
             continue
         for group in range(0, size, _TOGETHER):
@@ -131,7 +132,9 @@ def _scan(
                 continue
             for i in range(group, min(group + _TOGETHER, size)):
                 keys = a if i == group else b if i == group + 1 else c if i == group + 2 else d
-                mask = alive(keys, tags, page, now + i) & lanes.at_most(keys, batch.reach[i])
+                mask = alive(keys, tags, page, time_of(clock, i)) & lanes.at_most(
+                    keys, batch.reach[i]
+                )
                 while mask:
                     lane = lanes.first(
                         mask if rho.whole else mask & lanes.at_most(keys, lanes.least(keys, mask))
@@ -155,12 +158,16 @@ def _four_keys(
     return a, b, c, d
 
 
-def scan(store: Store, metric: Metric, whole: bool, queries: Floats, now: int, k: int) -> Ints:
-    """The k nearest live slots of queries[i] at time now + i. The queries are rows of the store."""
-    dim, slots, rows = metric.dim, store.live(now), store.x[: store.size, : metric.dim]
+def scan(store: Store, metric: Metric, whole: bool, queries: Floats, clock: Clock, k: int) -> Ints:
+    """The k nearest live slots of each query."""
+    dim, slots, rows = metric.dim, store.live(clock.now), store.x[: store.size, : metric.dim]
     rho, pages = metric.for_ranking(rows, whole), -(-len(slots) // ROWS)
     lines = metric.kinds == LINE
-    span = np.ptp(rows if lines.all() else np.append(rows[:, lines], (0, 1)))
+    parts = (
+        (rows, queries[:, :dim]) if lines.all() else (rows[:, lines], queries[:, :dim][:, lines])
+    )
+    least = 0 if lines.all() else 1
+    span = max(least, np.ptp([end for x in parts if x.size for end in (x.min(), x.max())] or 0))
     # The scale keeps the largest sum of squares within float32.
     scale = 2.0 ** min(40 - math.frexp(span)[1] - math.frexp(rho.weights.max())[1], 900)
     sketch = Sketch(
@@ -188,7 +195,7 @@ def scan(store: Store, metric: Metric, whole: bool, queries: Floats, now: int, k
             np.full((size, k + 1), -1, np.int32),
             np.zeros(DIGITS, np.int64),
         )
-        _scan(sketch, store.x, rho, batch, queries[start:stop], now + start)
+        _scan(sketch, store.x, rho, batch, queries[start:stop], clock.of(slice(start, stop)))
         out[start:stop] = batch.best[:, :k]
 
     # A batch's sketches stay in cache, and it ends soon enough for Ctrl-C.

@@ -3,15 +3,26 @@
 from __future__ import annotations
 
 import math
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from online_nn.compiled import aside
-from online_nn.core.points import NEVER, Array, Block, Exact, Floats, Ints, Point, nearest_floats
+from online_nn.core.points import (
+    NEVER,
+    Array,
+    Block,
+    Bools,
+    Exact,
+    Floats,
+    Ints,
+    Point,
+    nearest_floats,
+)
 from online_nn.neighbors.line import nearest_earlier
 from online_nn.neighbors.metric import DISCRETE, Metric
-from online_nn.neighbors.store import LAST, Contents, Store
+from online_nn.neighbors.store import LAST, Clock, Contents, Store
 
 if TYPE_CHECKING:
     from online_nn.neighbors.mixed import Mixed
@@ -66,7 +77,9 @@ class Index:
 
     def are_whole(self, rows: Floats) -> bool:
         """Whether keys are exact among these stored rows and those so far."""
-        if not (self.whole and self._is_whole(tuple(rows[-1].tolist()))):
+        if not (self.whole and len(rows)):
+            return self.whole
+        if not self._is_whole(tuple(rows[-1].tolist())):
             return False
         x = rows[:, self._measured]
         return bool((x == np.rint(x)).all() and np.abs(x).max(initial=0) < self._largest_whole)
@@ -130,73 +143,93 @@ class Index:
         self.whole = self.are_whole(rows)
         self.store.add(rows, payload, expires)
 
-    def take_back(self, count: int) -> None:
-        """Undo the adding of the last rows of a block."""
-        self.store.size -= count
-        self._tree = None if count else self._tree
+    def nearest_many(self, x: Array, k: int, tick: int = 0) -> Ints:
+        """`nearest` for each of many points, where no row is deep. Missing neighbors are -1.
 
-    def nearest_many(self, x: Array, k: int) -> Ints:
-        """`nearest` for each of many points, where no row is deep. Missing neighbors are -1."""
-        now, rows = self.store.size, self.metric.stored(x)
-        tree = self.tree(now)
-        tree.catch_up(now)
-        return tree.search(rows, now, 0, k, self.are_whole(rows))[0]
-
-    def sweep(
-        self, points: Array, payload: Floats, expires: Ints | None, k: int, delay: int = 0
-    ) -> Ints:
-        """Add a block, and find for each row the k nearest that came over `delay` rows before it.
-
-        Missing neighbors are -1. The first `delay` rows get no reliable answer.
+        The i-th does not see the rows that expire in the next tick·i rounds.
         """
+        return self._search(self.metric.stored(x), Clock(self.store.size, tick), k)
+
+    def sweep(self, points: Array, payload: Floats, expires: Ints | None, k: int) -> Ints:
+        """Add a block, and find for each row the k nearest before it. Missing neighbors are -1."""
         self.add_block(points, payload, expires)
         store, first = self.store, self.store.size - len(points)
-        x, now, large = store.x[first : store.size], first - delay, 8 * len(points) > store.size
-        if (
-            self.metric.dim == 1
-            and self.metric.flat
-            and k == 1
-            and large
-            and not (store.forgets or delay)
-        ):
+        on_the_line = self.metric.dim == 1 and self.metric.flat and not store.forgets
+        if on_the_line and k == 1 and 8 * len(points) > store.size:
             self._tree = None
-            return aside(lambda: nearest_earlier(store.x[: store.size, 0]), len(x))[first:, None]
-        if self._should_scan(x, now, k):
-            from online_nn.neighbors.dense import scan
-
-            self._tree = None
-            return scan(store, self.metric, self.whole, x, now, k)
-        tree = self.tree(now)
-        tree.catch_up(now)
-        kept = expires is None or bool(
-            (store.expires[first : store.size] > np.arange(first, store.size) + 1).all()
-        )
-        slots, _ = tree.search(x, now, 1, k, self.whole, own=kept and 64 * len(x) > store.size)
+            values = store.x[: store.size, 0]
+            return aside(lambda: nearest_earlier(values), len(points))[first:, None]
+        x = store.x[first : store.size]
+        slots = self._search(x, Clock(first, 1), k, own=True)
         if self.mixed:
             radius = self.lengths(points, np.ascontiguousarray(slots[:, -1:]))[:, 0]
             for i in np.flatnonzero(self.mixed.may_affect(x, radius)).tolist():
-                found = self._settle(Exact(points[i].tolist()), now + i, k)
+                found = self._settle(Exact(points[i].tolist()), first + i, k)
                 slots[i, : len(found)] = found
         return slots
 
-    def _should_scan(self, x: Floats, now: int, k: int) -> bool:
+    def among_latest(self, count: int, queries: Array, rounds: Ints, same: Ints, k: int) -> Ints:
+        """The neighbors of each query once so many rounds were added, where no row is deep.
+
+        All those rounds came with the last `count` rows, of which the j-th is the query same[j], or
+        else has -1 there. Such queries are searched in the tree's order, which is quicker.
+        """
+        store, first, times = self.store, self.store.size - count, rounds - self.store.dropped
+        slots, rest = np.empty((len(queries), k), np.int32), np.ones(len(queries), bool)
+        if 2 * len(own := np.flatnonzero(same >= 0)) > count:
+            clock = Clock(first, times=np.where(same >= 0, times[same], 0))
+            slots[same[own]] = self._search(store.x[first : store.size], clock, k, own=True)[own]
+            rest[same[own]] = False
+        if rest.any():
+            clock = Clock(first, times=times[rest])
+            slots[rest] = self._search(self.metric.stored(queries[rest]), clock, k)
+        return slots
+
+    def _search(self, x: Floats, clock: Clock, k: int, own: bool = False) -> Ints:
+        """`own` says that the queries are the store's last rows."""
+        store, whole = self.store, self.whole if own else self.are_whole(x)
+        if self._should_scan(x, clock, k, whole):
+            from online_nn.neighbors.dense import scan
+
+            self._tree = None
+            return scan(store, self.metric, whole, x, clock, k)
+        tree = self.tree(clock.now)
+        tree.catch_up(clock.now)
+        if own := own and 64 * len(x) > store.size:
+            slots = np.arange(store.size - len(x), store.size)
+            own = not store.forgets or bool((store.expires[slots] > slots + 1).all())
+        return tree.search(x, clock, k, whole, own)[0]
+
+    def _should_scan(self, x: Floats, clock: Clock, k: int, whole: bool) -> bool:
         """Try the tree on a few queries, and set its cost against a scan's, in nanoseconds."""
-        dim, rounds = self.metric.dim, self.store.rounds
+        dim, rounds, now = self.metric.dim, self.store.rounds, clock.now
         # Beyond that weight, a weighted coordinate may overflow before the scan scales it down.
         if dim < 6 or len(x) < 64 or self.mixed or self.metric.factors.max() > 2**26:
             return False
-        if rounds < self._scan_until:
-            return True
-        tree, step = self.tree(now), len(x) // 16
+        if not (live := len(self.store.live(now))) or rounds < self._scan_until:
+            return bool(live)
+        tree, some = self.tree(now), slice(len(x) // 32, None, len(x) // 16)
         tree.catch_up(now)
-        sample = np.ascontiguousarray(x[step // 2 :: step])
-        visits = tree.search(sample, now + step // 2, step, k, self.whole)[1] / len(sample)
-        live = max(min(len(self.store.live(now)) - len(x) / 2, self._slab / 2 + 512), k)
+        sample = np.ascontiguousarray(x[some])
+        visits = tree.search(sample, clock.of(some), k, whole)[1] / len(sample)
+        seen = max(min(live - (self.store.size - now) / 2, self._slab / 2 + 512), k)
         walk = visits * (5 * dim + 12) + 40 * k
-        scan = live / 64 * (0.55 * dim + 2) + k * math.log(live / k + 1) * (25 + dim)
+        scan = seen / 64 * (0.55 * dim + 2) + k * math.log(seen / k + 1) * (25 + dim)
         if walk > 3 * scan:
             self._scan_until = 4 * rounds
         return bool(walk > scan)
+
+    def within(self, points: Block, slots: Ints, radius: Fraction) -> Bools:
+        """Whether each point lies within the radius of the row in its slot, exactly."""
+        metric = self.metric
+        near = self.lengths(points.x, np.array(slots[:, None], np.int32))[:, 0]
+        inside = near <= float(radius)
+        blur = 1e-9 * float(radius) + (1e-12 if metric.for_lengths.angular is not None else 1e-300)
+        doubtful = (abs(near - float(radius)) < blur) | bool(self.mixed or points.exact)
+        for i in np.flatnonzero(doubtful & (slots >= 0)).tolist():
+            key = metric.key(Exact(points.point(i)), Exact(self.point(slots.item(i))))
+            inside[i] = key <= metric.key_of(radius * metric.unit)
+        return inside & (slots >= 0)
 
     def lengths(self, x: Array, slots: Ints) -> Floats:
         """The distances from ordinary points to the ordinary rows in their slots."""
@@ -246,7 +279,7 @@ class Index:
         """Fill an empty index."""
         x = self.metric.stored(contents.points.x)
         self.store.restore(contents, x)
-        self.whole = self.are_whole(x) if len(x) else self.whole
+        self.whole = self.are_whole(x)
         for slot, point in sorted(contents.points.exact.items()):
             self._mix().add(point, int(contents.rows[slot]), int(contents.expires[slot]))
             self.store.expires[slot], self.store.forgets = 0, True

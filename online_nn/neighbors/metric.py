@@ -59,7 +59,9 @@ class Metric:
 
     def check_flat(self, what: str) -> None:
         if not self.flat:
-            raise InputError(f"{what} need a norm on R^d: not cosine, hamming or a torus.")
+            raise InputError(
+                f"{what} need a norm on R^d: not cosine, hamming, categories or a torus."
+            )
 
     @property
     def p(self) -> float:
@@ -186,9 +188,12 @@ class Metric:
 
     def proportions(self, point: Point, others: Sequence[Point]) -> Floats:
         """The distances to other points up to a common factor, which keeps them in range."""
-        exact = [self.length(self.key(Exact(point), Exact(other))) for other in others]
-        unit = min(filter(None, exact), default=1)
-        return np.array([min(float(rounding().div(length, unit)), 1e300) for length in exact])
+        return in_proportion([self.length(self.key(Exact(point), Exact(x))) for x in others])
+
+
+def in_proportion(lengths: Sequence[Number]) -> Floats:
+    unit = min(filter(None, lengths), default=1)
+    return np.array([min(float(rounding().div(length, unit)), 1e300) for length in lengths])
 
 
 def _shorter(gap: Number) -> Number:

@@ -11,7 +11,7 @@ from online_nn.core.points import NEVER, Bools, Exact, Floats, Number
 from online_nn.neighbors.deep import DeepIndex
 from online_nn.neighbors.lengths import lengths
 from online_nn.neighbors.metric import Metric
-from online_nn.neighbors.store import LAST, Store
+from online_nn.neighbors.store import LAST, Clock, Store
 from online_nn.neighbors.tree import Tree
 
 _SHORT = 1 - 1e-9  # Takes a float64 distance to below the true one.
@@ -45,7 +45,7 @@ class Mixed:
         """Whether a deep row may lie within the radius of each ordinary query, as it is stored."""
         tree = self._stand_ins
         tree.catch_up(tree.store.size)
-        slots, _ = tree.search(queries, tree.store.size, 0, 1, False)
+        slots, _ = tree.search(queries, Clock(tree.store.size), 1, False)
         nearest = lengths(queries, tree.store.x, slots, self.metric)[:, 0]
         return nearest * _SHORT - self._error <= radius
 

@@ -10,6 +10,7 @@ from online_nn.compiled import inlined
 from online_nn.core.points import Floats, Ints
 from online_nn.neighbors.keys import compare
 from online_nn.neighbors.metric import KernelMetric
+from online_nn.neighbors.store import Clock
 
 
 @inlined
@@ -69,3 +70,8 @@ def offer(
         at -= 1
     keys[at], slots[at] = key, slot
     return count + 1 if count < k else k
+
+
+@inlined
+def time_of(clock: Clock, query: int) -> int:
+    return int(clock.times[query]) if len(clock.times) else clock.now + clock.tick * query

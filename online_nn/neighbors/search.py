@@ -23,7 +23,8 @@ from online_nn.neighbors.pages import (
     box_keys,
     point_keys,
 )
-from online_nn.neighbors.ranking import doubt, offer, precedes
+from online_nn.neighbors.ranking import doubt, offer, precedes, time_of
+from online_nn.neighbors.store import Clock
 
 
 @inlined
@@ -183,14 +184,13 @@ def search_block(
     work: Scratch,
     queries: Floats,
     first: int,
-    now: int,
-    tick: int,
+    clock: Clock,
     leaves: Ints,
     start: int,
     stop: int,
     out: Ints,
 ) -> int:
-    """Fill out[i] with the neighbors of queries[i] at time now + tick·i. Return the nodes visited.
+    """Fill out[i] with the neighbors of queries[i]. Return the number of nodes visited.
 
     With no `leaves`, i runs from start to stop. Otherwise the queries are the tree's own rows from
     slot `first` on, and are taken from leaves[start:stop], where neighbors share their cache lines.
@@ -209,7 +209,7 @@ def search_block(
             for axis in range(len(q)):
                 at_hand = len(leaves) and axis < len(rho.weights)
                 q[axis] = pages.box[page, axis, lane] if at_hand else queries[i, axis]
-            count, visits, _ = search(pages, x, rho, work, q, now + tick * i, k, page)
+            count, visits, _ = search(pages, x, rho, work, q, time_of(clock, i), k, page)
             total += visits
             for j in range(k):
                 out[i, j] = work.best[j] if j < count else -1

@@ -22,6 +22,22 @@ class Contents(NamedTuple):
     expires: Ints
 
 
+class Clock(NamedTuple):
+    """When each of some queries is asked: the i-th at now + tick·i, unless `times` lists them.
+
+    A listed time is `now` or later; or else 0, at which no row is live.
+    """
+
+    now: int
+    tick: int = 0
+    times: Ints = np.empty(0, np.int64)
+
+    def of(self, queries: slice) -> "Clock":
+        if len(self.times):
+            return self._replace(times=self.times[queries].copy())
+        return Clock(self.now + self.tick * queries.start, self.tick * (queries.step or 1))
+
+
 def grown(array: Array, used: int, size: int) -> Array:
     larger = np.empty((size, *array.shape[1:]), array.dtype)
     larger[:used] = array[:used]

@@ -36,7 +36,7 @@ from online_nn.neighbors.pages import (
     new_scratch,
 )
 from online_nn.neighbors.search import search, search_block
-from online_nn.neighbors.store import LAST, Store
+from online_nn.neighbors.store import LAST, Clock, Store
 
 _NO_LEAVES = np.empty(0, np.int64)
 
@@ -179,16 +179,16 @@ class Tree:
         ]
 
     def search(
-        self, queries: Floats, now: int, tick: int, k: int, whole: bool, own: bool = False
+        self, queries: Floats, clock: Clock, k: int, whole: bool, own: bool = False
     ) -> tuple[Ints, int]:
-        """The neighbors of queries[i] at time now + tick·i, and the number of nodes visited.
+        """The neighbors of each query, and the number of nodes visited.
 
         `own` says that the queries are the last slots of the store, and all in the tree.
         """
         pages, dim = self.pages, self.metric.dim
         out = np.empty((len(queries), k), np.int32)
         leaves = np.flatnonzero(pages.meta[:, TWIN] == LEAF) if own else _NO_LEAVES
-        fixed = queries, self.store.size - len(queries), now, tick, leaves
+        fixed = queries, self.store.size - len(queries), clock, leaves
 
         def run(start: int, stop: int) -> int:
             work = new_scratch(self.metric.width, k)

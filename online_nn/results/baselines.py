@@ -1,4 +1,4 @@
-"""What a learner on a recorded stream has to beat, and how it does class by class."""
+"""What a learner on a recorded stream has to beat."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from online_nn.core.labels import Codebook
 from online_nn.core.points import Array, Floats, Ints, joined
-from online_nn.results.shapes import Baseline, Class
+from online_nn.results.shapes import Baseline
 from online_nn.simulation.chunk import Chunk
 from online_nn.theory.batch_means import level
 from online_nn.theory.series import Series
@@ -20,7 +20,7 @@ NAMES = {
 }
 
 
-def _numbered(codes: Floats) -> tuple[list[float], Ints]:
+def numbered(codes: Floats) -> tuple[list[float], Ints]:
     classes = np.unique(codes)
     return classes.tolist(), np.searchsorted(classes, codes)
 
@@ -34,14 +34,15 @@ class Baselines:
         self._most, self._sum = 0, 0.0
         self._withheld: dict[str, Array] = {}
         """Each baseline's latest guesses, which are for the first rows of the next chunk."""
-        self._leads: dict[str, Series] = defaultdict(Series)
+        self.leads: dict[str, Series] = defaultdict(Series)
+        """Each baseline's loss less the learner's."""
         self._losses: dict[str, float] = defaultdict(float)
         self._costs: dict[str, float] = defaultdict(float)
         self._regression, self._steps = False, 0
 
     def _majority(self, labels: Array) -> Array:
         """The commonest label up to each row. A tie keeps the earlier leader."""
-        classes, ids = _numbered(self._book.encode_all(labels))
+        classes, ids = numbered(self._book.encode_all(labels))
         order = np.argsort(ids.astype(np.min_scalar_type(len(classes))), kind="stable")
         sizes, before = np.bincount(ids), [self._counts[code] for code in classes]
         count = np.empty(len(ids), np.int64)
@@ -63,14 +64,18 @@ class Baselines:
 
     def predictions(self, chunk: Chunk) -> dict[str, Array]:
         """Each baseline's prediction for every row of the next chunk."""
-        label, lag = chunk.label, chunk.delay + 1
+        label, lag, arrivals = chunk.label, chunk.delay + 1, chunk.arrivals
+        came = label[arrivals.order[: arrivals.known[len(chunk) - 1]]] if arrivals else label
         if chunk.task == "regression":
-            known = {"last_label": label, "mean": self._mean(label, chunk.start)}
+            known = {"last_label": came, "mean": self._mean(came, chunk.start)}
         else:
-            known = {"last_label": label, "majority": self._majority(label)}
+            known = {"last_label": came, "majority": self._majority(came)}
         for name, guesses in known.items():
-            shifted = joined([self._withheld.get(name, label[:lag]), guesses])
-            self._withheld[name] = shifted[-lag:].copy()
+            if arrivals:
+                shifted = guesses[arrivals.known[: len(chunk)] - 1]
+            else:
+                shifted = joined([self._withheld.get(name, label[:lag]), guesses])
+                self._withheld[name] = shifted[-lag:].copy()
             known[name] = joined([label[: chunk.first], shifted[chunk.first : len(label)]])
         return known
 
@@ -81,7 +86,7 @@ class Baselines:
         for name, guess in guesses.items():
             loss = chunk.loss_of(guess)[scored]
             self._losses[name] += float(loss.sum())
-            self._leads[name].add(loss - own)
+            self.leads[name].add(loss - own)
         if getattr(chunk.learner, "costs", None):
             for name, guess in ({"learner": chunk.prediction} | guesses).items():
                 self._costs[name] += float(costs_of(chunk, guess)[scored].sum())
@@ -90,7 +95,7 @@ class Baselines:
         """Mistakes and their rate, or the mean squared error; and the learner's `lead` a round."""
         scores = {}
         for name, loss in self._losses.items():
-            mean, lead = loss / self._steps, level(self._leads[name])
+            mean, lead = loss / self._steps, level(self.leads[name])
             scores[name] = (
                 Baseline(squared_error=mean)
                 if self._regression
@@ -116,30 +121,3 @@ def costs_of(chunk: Chunk, prediction: Array) -> Floats:
         order[np.searchsorted(listed[order], book.encode_all(a))] for a in (chunk.label, prediction)
     )
     return np.array(costs, float)[came, said]
-
-
-class Classes:
-    def __init__(self) -> None:
-        self._book = Codebook()
-        self._counts: dict[float, Ints] = defaultdict(lambda: np.zeros(3, np.int64))
-        """By code: the rounds in which it came, was rightly said, and was wrongly said."""
-
-    def add(self, chunk: Chunk) -> None:
-        encode, scored = self._book.encode_all, slice(chunk.first, None)
-        came, wrong = encode(chunk.label[scored]), chunk.mistake[scored]
-        classes, ids = _numbered(np.append(came, encode(chunk.prediction[scored][wrong])))
-        label, guess = ids[: chunk.steps], ids[chunk.steps :]
-        counts = [np.bincount(a, minlength=len(classes)) for a in (label, label[~wrong], guess)]
-        for code, row in zip(classes, np.transpose(counts), strict=True):
-            self._counts[code] += row
-
-    def scores(self) -> list[Class]:
-        """Each label's rounds, recall and precision, commonest first. None stands for 0/0."""
-        rows = []
-        for code in sorted(self._counts):
-            rounds, right, wrong = self._counts[code].tolist()
-            recall = right / rounds if rounds else None
-            precision = right / (right + wrong) if right + wrong else None
-            label = self._book.decode(code)
-            rows.append(Class(label=label, rounds=rounds, recall=recall, precision=precision))
-        return sorted(rows, key=lambda row: -row["rounds"])

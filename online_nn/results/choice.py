@@ -11,10 +11,10 @@ from attrs import evolve, frozen
 from online_nn.core.description import Table, values_of
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import checked, many
-from online_nn.core.points import Floats
+from online_nn.core.points import Floats, Ints
 from online_nn.core.text import aligned
 from online_nn.learners import KNN
-from online_nn.learners.schedule import LOCAL
+from online_nn.learners.schedule import AUTO, LOCAL
 from online_nn.results.baselines import NAMES, Baselines, costs_of
 from online_nn.results.statistics import show_loss
 from online_nn.simulation.runs import replay
@@ -134,17 +134,15 @@ def searches(learner: KNN, k: object = None, window: object = None) -> list[KNN]
     if not isinstance(learner, KNN):
         raise InputError(f"Only a KNN has a k and a window to choose, not {learner!r:.60}.")
     ks: list[object] = list(dict.fromkeys(KNN(k=one).k for one in _listed("k", k, learner.ks)))
-    if learner.keep == "mistakes":  # Each k keeps other rows.
-        groups = [[one] for one in ks]
-    else:
-        groups = [[one for one in ks if one != LOCAL], [LOCAL] * (LOCAL in ks)]
-    return list(
-        dict.fromkeys(
-            learner.replace(k=tuple(group), window=None if str(size).lower() == "all" else size)
-            for size in _listed("window", window, [learner.window])
-            for group in filter(None, groups)
-        )
-    )
+    together = [one for one in ks if one not in (LOCAL, AUTO)]
+    found = []
+    for size in _listed("window", window, [learner.window]):
+        # Under these, each k keeps other rows or follows other windows.
+        shared = [] if learner.keep == "mistakes" or str(size).lower() == AUTO else together
+        for group in filter(None, [shared, *([one] for one in ks if one not in shared)]):
+            kept = None if str(size).lower() == "all" else size
+            found.append(learner.replace(k=tuple(group), window=kept))
+    return list(dict.fromkeys(found))
 
 
 def _listed(name: str, given: object, default: Sequence[object]) -> Sequence[object]:
@@ -185,15 +183,16 @@ def choose_among(learners: Sequence[KNN], play: Callable[[KNN], Trace]) -> Choic
     )
 
 
-def _halves(trace: Trace) -> tuple[slice, slice]:
+def _halves(trace: Trace) -> tuple[Ints, slice]:
     """The rows to choose on and to judge on. Labels still withheld at the middle choose nothing."""
-    middle = trace.first + first_half(trace.steps)
-    if trace.steps < (need := 2 * trace.delay + 3):
+    middle, lateness = trace.first + first_half(trace.steps), trace.lateness
+    known = lateness.rows_of(np.arange(int(lateness.known_before(np.array(middle)))))
+    if trace.steps < (need := 2 * trace.delay + 3) or not (known >= trace.first).any():
         raise InputError(
-            f"Choosing takes at least {need:,} scored rounds here, and there are {trace.steps:,}. "
-            "Give one k and one window."
+            f"Choosing takes {'more' if trace.arrivals else f'at least {need:,}'} scored rounds "
+            f"here, and there are {trace.steps:,}. Give one k and one window."
         )
-    return slice(trace.first, middle - trace.delay), slice(middle, None)
+    return np.sort(known[known >= trace.first]), slice(middle, None)
 
 
 def choose(

@@ -6,6 +6,7 @@ import json
 import os
 from typing import TextIO
 
+from online_nn.learners.base import facts_of
 from online_nn.simulation.sheet import Sheet
 
 
@@ -19,6 +20,8 @@ class Live:
         rows, decode, lines = range(self._row, sheet.scored), sheet.codes.decode, []
         places = sheet.places(rows.start, len(rows))
         pairs = zip(sheet.prediction[places].tolist(), sheet.label[places].tolist(), strict=True)
+        asks = facts_of(sheet.heading.learner).ask_beyond is not None
+        asked = sheet.column("log.asked") if asks else None
         for row, (said, label) in zip(rows, pairs, strict=True):
             scored = row >= sheet.heading.first
             answer = {
@@ -27,6 +30,9 @@ class Live:
                 "label": decode(label),
                 "mistake": scored and said != label,
             }
+            if asked is not None:
+                answer["asked"] = not scored or bool(asked[row - sheet.start])
+                answer["prediction"] = None if answer["asked"] else answer["prediction"]
             lines.append(json.dumps(answer) + "\n")
         self._row = rows.stop
         try:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -35,9 +35,13 @@ class Folder:
 
 
 class Spreadsheet:
-    """The first trial, with a line for each row. `features` name the coordinates."""
+    """The first trial, with a line for each row. `features` name the coordinates, and `levels`
+    the values of those that are categories."""
 
-    def __init__(self, draft: Path, features: Sequence[str]) -> None:
+    def __init__(
+        self, draft: Path, features: Sequence[str], levels: Mapping[int, Sequence[str]]
+    ) -> None:
+        self._levels = levels
         from online_nn.data.export import Export  # It brings all the readers with it.
 
         self._export, self._features, self._settler = Export(draft), features, Settler(self._write)
@@ -49,13 +53,16 @@ class Spreadsheet:
     def _write(self, page: Page) -> None:
         rows, points = np.arange(page.start, page.stop), page.points
         columns = {"row": rows} | page.columns
+        unanswered = (rows < page.start + page.first) | (page.columns.get("log.asked", 0) == 1)
         for name, column in page.columns.items():
-            if name == "prediction" or name.startswith("k."):  # An unscored row has none.
-                columns[name] = np.ma.array(column, mask=rows < page.start + page.first)
+            if name == "prediction" or name.startswith("k."):
+                columns[name] = np.ma.array(column, mask=unanswered)
         if points.ndim == 1:
             columns["point"] = points
         else:
             names = self._features or [f"x{i + 1}" for i in range(points.shape[1])]
-            for name, x in zip(names, points.T, strict=True):
+            for axis, (name, x) in enumerate(zip(names, points.T, strict=True)):
+                if axis in self._levels:  # The code -1 is a gap before the first value.
+                    x = np.array([*self._levels[axis], None], object)[x.astype(int)]
                 columns[f"feature.{name}" if name in columns else name] = x
         self._export.add(columns)

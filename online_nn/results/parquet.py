@@ -16,6 +16,7 @@ from online_nn.core.encoding import from_hex, to_hex
 from online_nn.core.errors import InputError
 from online_nn.core.points import NEVER, Array, as_labels
 from online_nn.results.settling import Page, Settler
+from online_nn.simulation.arrivals import Arrivals
 from online_nn.simulation.chunk import Chunk
 from online_nn.simulation.trace import Trace
 from online_nn.spaces import VectorSpace
@@ -188,6 +189,8 @@ def read_trace(path: Path, setting: Table) -> Trace:
         expires=frame["expires"].fill_null(NEVER).to_numpy() if "expires" in frame else None,
         log=group("log."),
         statistics=group("statistic."),
+        time=column("time") if "time" in frame else None,
+        arrivals=Arrivals.at(column("usable_from")) if "usable_from" in frame else None,
         **{key: notes[key] for key in _NOTES},
         **setting,
     )

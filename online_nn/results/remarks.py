@@ -8,12 +8,17 @@ from collections.abc import Iterable, Sequence
 from unicodedata import normalize
 
 import numpy as np
+from attrs import evolve
 
 from online_nn.catalog.recorded import Recorded
+from online_nn.catalog.scenario import Scenario
 from online_nn.learners.base import facts_of
-from online_nn.results.baselines import NAMES
-from online_nn.results.shapes import Summary
+from online_nn.results.baselines import NAMES, Baselines
+from online_nn.results.shapes import AtOnce, Summary
 from online_nn.simulation.chunk import Chunk
+from online_nn.simulation.games import Trial, recorded_game
+from online_nn.simulation.replayed import Rows
+from online_nn.simulation.runs import trace_of
 from online_nn.simulation.trace import Trace
 from online_nn.spaces import VectorSpace
 from online_nn.theory.dimension import intrinsic_dimension
@@ -38,7 +43,8 @@ def about_rows(chunk: Chunk, data: Recorded) -> Summary:
             f'"{dominant[0]}" carries {dominant[1]:.0%} of a typical distance{where}, so the other '
             f"features count for little. If it is an id or a time, --drop it; else try {cure}"
         )
-    dimension = found["intrinsic_dimension"] = intrinsic_dimension(chunk)
+    # Near a row, its categories do not vary, and so would count for no dimension.
+    dimension = found["intrinsic_dimension"] = None if head.levels else intrinsic_dimension(chunk)
     if dimension:
         notes["Dimension"] = (
             f"at least about {dimension:.1f} of {chunk.space.coordinates}: a lower estimate, from "
@@ -55,13 +61,34 @@ def about_the_whole(summary: Summary, data: Recorded, task: str | None) -> Summa
         notes["Not paired"] = f"{unpaired:,} more rows, whose later label is in a skipped row"
     if groups := lookalikes(entry["label"] for entry in summary.get("classes", ())):
         found["lookalike_classes"] = groups
-        shown = "; ".join(", ".join(f'"{label}"' for label in group) for group in groups[:5])
+        shown = _quoted(groups)
         notes["Alike classes"] = f"these count as different, but look like one class: {shown}"
+    head = reading.head(in_parts=True)
+    for axis, values in head.levels.items():
+        if groups := lookalikes(values):
+            notes.setdefault("Alike values", "these count as different, but look like one value")
+            notes["Alike values"] += f'\nin "{head.features[axis]}": {_quoted(groups)}'
     if costs := summary.get("mean_cost"):
         notes["Mean cost"] = "; ".join(
             f"{cost:.4g} for {NAMES.get(name, 'the learner')}" for name, cost in costs.items()
         )
     return found
+
+
+def _quoted(groups: Sequence[Sequence[str]]) -> str:
+    return "; ".join(", ".join(f'"{word}"' for word in group) for group in groups[:5])
+
+
+def had_labels_come_at_once(scenario: Scenario, unscored: int) -> AtOnce:
+    """Of a scenario whose labels come by the clock, with its first rows unscored as they were."""
+    assert scenario.data
+    data, rows = scenario.data, scenario.rounds + 1
+    timing = evolve(data.timing, delay=0, label_times=False)
+    parts, trial = iter([Rows.of(data.pairs(scenario.task))]), Trial(scenario.seed)
+    game = recorded_game(parts, rows, scenario.learner, scenario.space_of_rows(), timing, trial)
+    trace, baselines = evolve(trace_of(game), first=unscored), Baselines()
+    baselines.add(trace)
+    return AtOnce(loss=float(trace.loss[unscored:].mean()), baselines=baselines.scores())
 
 
 def lookalikes(labels: Iterable[object]) -> list[list[str]]:

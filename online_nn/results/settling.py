@@ -34,7 +34,10 @@ class Page(NamedTuple):
         names += ["hits", "memory"]
         if chunk.truth is not None:
             names += ["truth"] if chunk.excess is None else ["truth", "excess"]
+        names += [] if chunk.time is None else ["time"]
         columns = {name: getattr(chunk, name) for name in names}
+        if chunk.arrivals:
+            columns["usable_from"] = chunk.arrivals.due(len(chunk))
         for prefix, group in ("k", chunk.by_k), ("log", chunk.log), ("statistic", chunk.statistics):
             columns |= {f"{prefix}.{name}": column for name, column in group.items()}
         return cls(chunk.start, chunk.first, chunk.points, chunk.exact, columns, chunk.expires)

@@ -1,6 +1,6 @@
 """A run in numbers: what `--json` prints and `summary.json` holds."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from online_nn.core.description import Table
 from online_nn.core.facts import Status
@@ -41,6 +41,64 @@ class Class(TypedDict):
     rounds: int
     recall: float | None
     precision: float | None
+
+
+class Confusion(TypedDict):
+    labels: list[Label]
+    counts: list[list[int]]
+    """A row for each label, and in it the rounds of each prediction."""
+
+
+class Mixup(TypedDict):
+    label: Label
+    prediction: Label
+    rounds: int
+
+
+class Moment(TypedDict):
+    row: int
+    time: NotRequired[str | float]
+
+
+class Stretch(Moment):
+    """From its moment up to the next one's."""
+
+    means: dict[str, float]
+
+
+class Change(Moment):
+    before: float
+    after: float
+
+
+class Group(TypedDict):
+    """The rounds with a value from `least` up to the next group's."""
+
+    least: float
+    rounds: int
+    loss: float
+
+
+class Chosen(TypedDict):
+    k: NotRequired[int]
+    window: NotRequired[int | None]
+    rounds: int
+
+
+class Asking(TypedDict):
+    """What one `ask_beyond` came to."""
+
+    radius: float
+    asked: int
+    answered: int
+    wrong: int
+
+
+class AtOnce(TypedDict):
+    """The same rounds, had each label come before the next row."""
+
+    loss: float
+    baselines: dict[str, Baseline]
 
 
 class Fit(TypedDict):
@@ -108,6 +166,8 @@ class Summary(TypedDict, total=False):
     regret: float
     best_threshold: float
     memory: int
+    asked: list[int]
+    chosen: list[Chosen]
     bias_variance: Table
     notes: dict[str, str]
     reproducible: bool
@@ -118,6 +178,19 @@ class Summary(TypedDict, total=False):
     unscored: int
     baselines: dict[str, Baseline]
     classes: list[Class]
+    confusion: Confusion
+    mixups: list[Mixup]
+    kappa: float | None
+    temporal_kappa: float | None
+    stretches: list[Stretch]
+    changes: list[Change] | None
+    by_age: list[Group]
+    by_distance: list[Group]
+    at_once: AtOnce
+    ask_curve: list[Asking]
+    read_as: dict[str, str]
+    categories: dict[str, int]
+    filled: dict[str, int]
     mean_cost: dict[str, float]
     lookalike_classes: list[list[str]]
     dominant_feature: Dominant

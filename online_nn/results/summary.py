@@ -56,10 +56,17 @@ def summarize(scenario: Scenario, digests: Sequence[Digest], stopped: bool = Fal
     )
     if summary["partial"]:
         summary["finished_rounds"] = [digest.steps for digest in digests]
+    if "asked" in digests[0].means:
+        summary["asked"] = [int(digest.means["asked"]) for digest in digests]
     if scenario.data:
         reading = scenario.data.reading(scenario.task)
         head = reading.head(in_parts=True)
         summary |= Summary(features=list(head.features), label=head.label, skipped=reading.skipped)
+        summary["read_as"] = dict(head.read_as)
+        summary["categories"] = {head.features[i]: len(names) for i, names in head.levels.items()}
+        if reading.filled is not None:
+            gaps = zip(head.features, reading.filled.tolist(), strict=True)
+            summary["filled"] = {name: count for name, count in gaps if count}
     measured = _means(whole)
     summary |= _averages(measured)
     measured["mistakes"] = summary["mean_mistakes"], summary["interval"]

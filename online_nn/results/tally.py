@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 from attrs import frozen
 
 from online_nn.core.points import Floats, Ints
 from online_nn.learners.base import facts_of
-from online_nn.results.baselines import Baselines, Classes
 from online_nn.results.regret import Regret
-from online_nn.results.shapes import Cell, Summary
+from online_nn.results.shapes import Cell, Chosen, Summary
 from online_nn.results.statistics import EXCESS_RISK, RATE, SQUARED_ERROR, statistics_of
 from online_nn.simulation.chunk import Chunk
 from online_nn.simulation.trace import first_half
 from online_nn.theory.growth import checkpoints, tail_start
 from online_nn.theory.series import Series
+
+if TYPE_CHECKING:
+    from online_nn.results.diagnosis import Diagnosis
 
 _MOST_HIT = 5
 
@@ -56,7 +60,7 @@ class Tally:
     def __init__(self, details: bool = True) -> None:
         self._series: dict[str, Series] = defaultdict(Series)
         self._losses: dict[str, float] = defaultdict(float)
-        self._gave_up: float | None = None
+        self._counts: dict[str, float] = defaultdict(float)
         self._partial = self._strayed = False
         self._regret: Regret | None = None
         self._details = Details() if details else None
@@ -67,7 +71,9 @@ class Tally:
         for k, prediction in chunk.by_k.items():
             self._losses[f"k={k}"] += float(chunk.loss_of(prediction).sum())
         if "gave_up" in chunk.log:
-            self._gave_up = (self._gave_up or 0) + float(np.nansum(chunk.log["gave_up"]))
+            self._counts["gave_up"] += float(np.nansum(chunk.log["gave_up"]))
+        if (asked := chunk.asked) is not None:
+            self._counts["asked"] += np.count_nonzero(asked)
         if not chunk.start and facts_of(chunk.learner).rule == "hedge":
             self._regret = Regret(chunk)
         if self._regret:
@@ -93,7 +99,7 @@ class Tally:
         return Digest(
             rounds,
             sums[RATE.name].cumsum(),
-            means if self._gave_up is None else means | {"gave_up": self._gave_up},
+            means | self._counts,
             self._details.summary() if self._details else {},
             self._partial,
             None if SQUARED_ERROR.name in sums else mistakes.highest_rate(tail_start(steps)),
@@ -104,13 +110,14 @@ class Tally:
 
 
 class Details:
-    """The most-hit cells and the memory; and for a recorded stream, its baselines and classes."""
+    """The most-hit cells, the memory, what `auto` chose, and a recorded stream's diagnosis."""
 
     def __init__(self) -> None:
         self._hits: Counter[int] = Counter()
         self._memory = -1
-        self._baselines, self._classes = Baselines(), Classes()
-        self._unscored = self._scored = 0
+        self._chosen: Counter[complex] = Counter()
+        """By k + i·window, where 0 stands for what was not chosen, and -1 for no window."""
+        self._diagnosis: Diagnosis | None = None
 
     def add(self, chunk: Chunk) -> None:
         # Hits only rise, so a row's last count is its largest.
@@ -120,11 +127,31 @@ class Details:
             self._hits |= {rows.item(at): hits.item(at) for at in _leading(hits)}
         self._hits = Counter({cell["row"]: cell["hits"] for cell in self._most_hit()})
         self._memory = int(chunk.memory[-1]) if len(chunk) else self._memory
+        if facts_of(chunk.learner).rule == "auto" and chunk.steps:
+            self._count_choices(chunk)
         if chunk.process is None and chunk.steps:
-            self._unscored, self._scored = self._unscored + chunk.first, self._scored + chunk.steps
-            self._baselines.add(chunk)
-            if chunk.task == "classification":
-                self._classes.add(chunk)
+            from online_nn.results.diagnosis import Diagnosis
+
+            self._diagnosis = self._diagnosis or Diagnosis()
+            self._diagnosis.add(chunk)
+
+    def _count_choices(self, chunk: Chunk) -> None:
+        k, window = (chunk.log.get(name, np.zeros(len(chunk))) for name in ("k", "window"))
+        k = k * (facts_of(chunk.learner).k == "auto")
+        pairs = (k + 1j * np.where(np.isinf(window), -1, window))[chunk.first :]
+        starts = np.flatnonzero(np.append(True, pairs[1:] != pairs[:-1]))
+        lengths = np.diff(starts, append=len(pairs))
+        for pair, rounds in zip(pairs[starts].tolist(), lengths.tolist(), strict=True):
+            self._chosen[pair] += rounds
+
+    def _choices(self) -> Iterator[Chosen]:
+        for pair, rounds in self._chosen.most_common():
+            choice = Chosen(rounds=rounds)
+            if pair.real:
+                choice["k"] = int(pair.real)
+            if pair.imag:
+                choice["window"] = int(pair.imag) if pair.imag > 0 else None
+            yield choice
 
     def _most_hit(self) -> list[Cell]:
         ranked = sorted(self._hits.items(), key=lambda cell: (-cell[1], cell[0]))
@@ -134,13 +161,9 @@ class Details:
         found = Summary(most_hit=self._most_hit())
         if self._memory >= 0:
             found["memory"] = self._memory
-        if self._scored:
-            found |= Summary(unscored=self._unscored, baselines=self._baselines.scores())
-        if classes := self._classes.scores():
-            found["classes"] = classes
-        if costs := self._baselines.mean_costs():
-            found["mean_cost"] = costs
-        return found
+        if self._chosen:
+            found["chosen"] = list(self._choices())
+        return found | self._diagnosis.summary() if self._diagnosis else found
 
 
 def _leading(hits: Ints) -> list[int]:

@@ -40,7 +40,7 @@ def run_trials(
     [19]
     """
     if scenario.data:
-        from online_nn.results.remarks import about_rows, about_the_whole
+        from online_nn.results.remarks import about_rows, about_the_whole, had_labels_come_at_once
     else:  # So that a fault in a process's theory shows before the run, not after.
         setting = resolve(
             scenario.process, scenario.target, scenario.learner, scenario.space
@@ -77,6 +77,8 @@ def run_trials(
     summary = summarize(scenario, digests, stopped) | remarks
     if scenario.data:
         summary |= about_the_whole(summary, scenario.data, scenario.task)
+        if scenario.data.timing.by_the_clock and "baselines" in summary and not stopped:
+            summary["at_once"] = had_labels_come_at_once(scenario, summary["unscored"])
     if prober and (split := prober.split()):
         summary["bias_variance"], summary["notes"]["Bias, variance"] = split.to_table(), str(split)
     return summary

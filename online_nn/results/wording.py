@@ -6,14 +6,13 @@ import math
 import shutil
 import textwrap
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
-from online_nn.catalog.files import SHIPPED
 from online_nn.catalog.kinds import PARTS
 from online_nn.core.description import phrase
 from online_nn.core.text import counted, percent
-from online_nn.results.shapes import Baseline, Class, Fit, Interval, Predicted, Summary
+from online_nn.results.shapes import Chosen, Fit, Interval, Predicted, Summary
 from online_nn.results.statistics import EXCESS_RISK, RATE, SQUARED_ERROR
+from online_nn.results.stream_wording import data_rows, diagnosis_rows
 
 Rows = list[tuple[str, str]]
 Show = Callable[[float], str]
@@ -27,34 +26,16 @@ _KINDS = {
     "mean at most": "at most {} on average",
     "if i.i.d.": "{} for large N, if the points were i.i.d.",
 }
-_BASELINES = {
-    "last_label": "repeat the last label",
-    "majority": "majority so far",
-    "mean": "mean so far",
-}
-
-
 _SIGNED = {"regret", "exponent", "excess_exponent"}
-_MOST_CLASSES = 10
+_MOST_CHOICES = 3
 _FOUR_DIGITS = "{:.4g}".format
 
 
 def setting_rows(summary: Summary) -> Rows:
     table = summary["scenario"]
     rows = [(key.capitalize(), phrase(table[key])) for key in PARTS if key in table]
-    if data := table.get("data"):
-        names, file = summary["features"], Path(data["file"].removeprefix(SHIPPED)).name
-        features = ", ".join(names[:8]) + (f", … ({len(names)} in all)" if names[8:] else "")
-        timing = "".join(f", {key} {data[key]}" for key in ("horizon", "delay") if data[key])
-        timing += (
-            f", scaled on the first {data['warmup']:,} rows" if data["scale"] != "none" else ""
-        )
-        rows.insert(
-            0,
-            ("Data", f"{file}: {summary['label']} from {features}{timing}"),
-        )
-    if summary.get("skipped"):
-        rows.insert(1, ("Skipped", f"{summary['skipped']:,} incomplete rows"))
+    if "data" in table:
+        rows = [*data_rows(summary), *rows]
     trials = f" × {summary['trials']:,} trials" if summary["trials"] > 1 else ""
     return [*rows, ("Rounds", f"{summary['steps']:,}{trials}, seed {summary['seed']}")]
 
@@ -85,7 +66,10 @@ def _losses(s: Summary) -> Iterator[tuple[str, str]]:
         yield RATE.title, _mean(s["mistake_rate"], s["late_rate"], ends["late_rate"], show)
         width = len(f"{s['steps']:,}")
         rates = (f"{int(n):>{width},}  {percent(rate)}" for n, rate in s["rates"].items())
-        yield "Rate by round", "\n".join(rates)
+        if "stretches" not in s:
+            yield "Rate by round", "\n".join(rates)
+    if "asked" in s:
+        yield "Asked", _asked(s)
     if "excess_risk" in s:
         means = s["excess_risk"], s["late_excess_risk"]
         yield EXCESS_RISK.title, _mean(*means, ends["late_excess_risk"], show)
@@ -93,6 +77,23 @@ def _losses(s: Summary) -> Iterator[tuple[str, str]]:
         yield name, _mean(own["mean"], own["late"], own["interval"], _FOUR_DIGITS, -math.inf)
     if "by_k" in s:
         yield "By k", "\n".join(f"k = {k}: {show(loss)}" for k, loss in s["by_k"].items())
+
+
+def _asked(s: Summary) -> str:
+    asked, steps = sum(s["asked"]), sum(s.get("finished_rounds", [s["steps"]] * s["trials"]))
+    each = " a trial" * (s["trials"] > 1)
+    labels = counted(asked / s["trials"], "label")
+    text = f"for {labels}{each}, in {percent(asked / max(steps, 1))} of rounds"
+    if "squared_error" in s or asked == steps:
+        return f"{text}, which count as no error"
+    return f"{text}; {percent(sum(s['mistakes']) / (steps - asked))} of its answers were wrong"
+
+
+def _chosen(choice: Chosen, steps: int) -> str:
+    parts = [f"k = {choice['k']}"] if "k" in choice else []
+    if "window" in choice:
+        parts.append(f"window {choice['window']:,}" if choice["window"] else "every row")
+    return f"{', '.join(parts)}: {percent(choice['rounds'] / steps)} of rounds"
 
 
 def _details(s: Summary) -> Iterator[tuple[str, str]]:
@@ -103,13 +104,10 @@ def _details(s: Summary) -> Iterator[tuple[str, str]]:
     if "gave_up" in s:
         rounds = counted(s["gave_up"], "round")
         yield "Gave up", f"in {rounds} no mistake was found, and the point came from ν"
-    if "baselines" in s:
-        yield "Baselines", "\n".join(_baseline(*entry) for entry in s["baselines"].items())
-    if classes := s.get("classes"):
-        lines = list(map(_class, classes[:_MOST_CLASSES]))
-        if len(classes) > _MOST_CLASSES:
-            lines.append(f"… and {len(classes) - _MOST_CLASSES:,} more")
-        yield "Classes", "\n".join(lines)
+    if chosen := s.get("chosen"):
+        steps = sum(choice["rounds"] for choice in chosen)
+        yield "Most chosen", "\n".join(_chosen(one, steps) for one in chosen[:_MOST_CHOICES])
+    yield from diagnosis_rows(s)
     if s["most_hit"]:
         cells = ", ".join(f"row {cell['row']:,} ({cell['hits']:,})" for cell in s["most_hit"])
         yield "Most-hit cells", f"{cells} in trial 1" if s["trials"] > 1 else cells
@@ -117,28 +115,11 @@ def _details(s: Summary) -> Iterator[tuple[str, str]]:
         yield "Memory", f"{counted(s['memory'], 'row')} at the end"
 
 
-def _class(entry: Class) -> str:
-    return (
-        f"{entry['label']}: {counted(entry['rounds'], 'round')}, "
-        f"recall {percent(entry['recall'])}, precision {percent(entry['precision'])}"
-    )
-
-
-def _baseline(name: str, scores: Baseline) -> str:
-    if "squared_error" in scores:
-        text = f"{scores['squared_error']:.4g}"
-    else:
-        text = f"{counted(scores['mistakes'], 'mistake')}, {percent(scores['mistake_rate'])}"
-    if ends := scores["lead"]["interval"] if "lead" in scores else None:
-        worse, better = ends[0] > 0, ends[1] < 0
-        outcome = "loses to" if worse else "beats" if better else "cannot be told from"
-        text += f" ({outcome} the learner)"
-    return f"{_BASELINES[name]}: {text}"
-
-
 def theory_rows(summary: Summary) -> Rows:
     """What the theorems say, and then what the run measured of it."""
     s, rows = summary, Rows()
+    if "process" not in s["scenario"]:
+        return rows  # They are about processes, and a recorded stream declares none.
     by = f", by {s['theorem']}" if s["theorem"] else ""
     rows.append(("Verdict", f"{s['verdict']}{by}. {s['reason']}"))
     if s["missing"]:
@@ -173,6 +154,7 @@ def _between(ends: list[float] | None, show: Show, least: float = 0, most: float
 def _prediction(known: Predicted) -> str:
     forms: dict[str, tuple[Show, str]] = {
         "mistakes": (_amount, "{} mistakes"),
+        "asked": (_amount, "{} labels asked for"),
         "per_log": (_amount, "{} mistakes per unit of ln N"),
         "late_rate": (percent, "a late rate of {}"),
         "late_squared_error": ("{:.4g}".format, "a late squared error of {}"),
@@ -194,7 +176,7 @@ def _prediction(known: Predicted) -> str:
 
 def _growth(fit: Fit, summary: Summary, what: str) -> str:
     law, exponent = fit["law"], fit["exponent"]
-    advice = "" if "data" in summary["scenario"] else "; add --trials"
+    advice = "; add --trials"
     silence = f"no {what} after round {summary['tail_from']:,}"
     fixed = {
         "flat": f"{silence}, and the theorem allows only finitely many",

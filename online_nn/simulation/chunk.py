@@ -10,8 +10,9 @@ from attrs import define, field
 
 from online_nn.core.description import is_shipped
 from online_nn.core.points import Array, Block, Bools, Exact, Floats, Ints, Number, Point, rounding
-from online_nn.learners.base import AnyLearner
+from online_nn.learners.base import AnyLearner, facts_of
 from online_nn.processes.base import AnyProcess
+from online_nn.simulation.arrivals import Arrivals, Delay, Lateness
 from online_nn.spaces import Cube, Space, Sphere, VectorSpace
 from online_nn.targets import Target
 
@@ -77,6 +78,10 @@ class Chunk:
     does not say."""
     statistics: dict[str, Array] = field(factory=dict)
     """The values of each statistic that the scenario lists."""
+    time: Array | None = None
+    """Of a recorded stream that has times: as numbers, or as `datetime64`."""
+    arrivals: Arrivals | None = None
+    """When each label came, if that goes by time. `delay` is then 0."""
     start: int = 0
     """The number of its first row."""
     earlier: Earlier | None = None
@@ -91,6 +96,17 @@ class Chunk:
 
     def point(self, row: int) -> Point:
         return self.block.point(range(len(self))[row])
+
+    @property
+    def lateness(self) -> Lateness:
+        return self.arrivals or Delay(self.delay)
+
+    @property
+    def asked(self) -> Bools | None:
+        """Under `ask_beyond`, the scored rows where it asked. `prediction` repeats the label."""
+        if "asked" not in self.log or facts_of(self.learner).ask_beyond is None:
+            return None
+        return np.asarray((self.log["asked"] == 1) & (np.arange(len(self)) >= self.first))
 
     @property
     def steps(self) -> int:

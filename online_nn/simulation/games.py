@@ -5,20 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
 
 from online_nn.core.errors import InputError
 from online_nn.core.limits import bytes_of_rows, check_depth, check_memory, fits
-from online_nn.core.parameters import checked, one_of, parameter, whole
+from online_nn.core.parameters import checked, whole
 from online_nn.core.points import NEVER, Floats
-from online_nn.core.text import counted
 from online_nn.learners.base import AnyLearner, facts_of
 from online_nn.learners.players import new_player
 from online_nn.processes.base import as_process
+from online_nn.simulation.late_referee import LateReferee
 from online_nn.simulation.loop import Game
 from online_nn.simulation.parts import Parts
 from online_nn.simulation.played import Played
@@ -27,9 +26,9 @@ from online_nn.simulation.replayed import Replayed, Rows
 from online_nn.simulation.roster import Roster
 from online_nn.simulation.sheet import LEARNER, Extent, Heading, Sheet
 from online_nn.simulation.statistic import Statistic
+from online_nn.simulation.timing import Timing
 from online_nn.spaces import Space, VectorSpace
 
-WARMUP = 100
 MOST_STEPS = 10**15
 CHUNK_CELLS, FEWEST_CHUNK_ROWS = 2**19, 1024
 """A chunk has about that many numbers, and at least that many rows."""
@@ -45,33 +44,6 @@ class Trial(NamedTuple):
     watch: Watch | None = None
     whole: bool = True
     """Whether every row is to be kept. If not, a long run of a bounded learner goes in chunks."""
-
-
-@frozen
-class Timing:
-    """When the rows of a recorded stream are scored."""
-
-    scale: str = parameter("none", one_of("scale", "none", "standard"), "How features are scaled.")
-    warmup: int = WARMUP
-    delay: int = parameter(0, whole(0), "For how many further rounds a label is withheld.")
-    horizon: int = parameter(0, whole(0), "How many rows ahead the label is.")
-
-    @property
-    def lag(self) -> int:
-        """A label from H rows ahead is only known then."""
-        return self.delay + max(self.horizon - 1, 0)
-
-    @property
-    def first(self) -> int:
-        warmup = checked("warmup", self.warmup, whole(2)) if self.scale == "standard" else 0
-        return max(self.lag + 1, warmup)
-
-    def check(self, pairs: int, rows: int) -> None:
-        if pairs <= self.first:
-            raise InputError(
-                f"There is nothing to score: the stream has {counted(rows, 'row')}, and needs over "
-                f"{self.first + self.horizon:,} (one to start, and any delay, horizon and warm-up)."
-            )
 
 
 def played_game(parts: Parts, steps: int, trial: Trial) -> Game[Played]:
@@ -106,28 +78,43 @@ def recorded_game(
     timing: Timing,
     trial: Trial,
 ) -> Game[Replayed]:
-    """With the scale, if one is asked for, fitted to the first rows."""
-    ahead: list[Rows] = []
+    """With the scale, if one is asked for, fitted to the first rows.
+
+    Where labels come by the clock, the first part must have all the rows.
+    """
+    ahead = list(islice(parts, timing.by_the_clock))
+    arrivals = timing.arrivals(ahead[0].part(0, min(rows, len(ahead[0].labels)))) if ahead else None
     if timing.scale == "standard":
-        while sum(len(labels) for _, labels in ahead) < timing.first and (
+        while sum(len(part.labels) for part in ahead) < timing.first and (
             part := next(parts, None)
         ):
             ahead.append(part)
-    if ahead and isinstance(space, VectorSpace):
-        prefix = np.concatenate([points.x[: timing.warmup] for points, _ in ahead])
-        space = space.replace(weights=_standardized(prefix[: timing.warmup], space.weights))
+        if ahead and isinstance(space, VectorSpace):
+            prefix = np.concatenate([part.points.x[: timing.warmup] for part in ahead])
+            weights = _standardized(prefix[: timing.warmup], space, timing.fill_gaps)
+            space = space.replace(weights=weights)
     heading = Heading(space, learner, first=timing.first, delay=timing.lag)
+    if arrivals:
+        first = max(timing.first, int(np.searchsorted(arrivals.known, 1)))
+        heading, trial = (
+            heading._replace(first=first, delay=0, arrivals=arrivals),
+            trial._replace(whole=True),
+        )
     return replayed_game(heading, chain(ahead, parts), rows, trial)
 
 
-def _standardized(prefix: Floats, weights: Sequence[Fraction] | None) -> tuple[Fraction, ...]:
+def _standardized(prefix: Floats, space: VectorSpace, filled: bool) -> tuple[Fraction, ...]:
     """Scaling is a weight in the metric, so points keep their values and ties stay ties.
 
-    A feature that is constant in the prefix is left as it is.
+    A category is left as it is, and so is a feature that is constant in the prefix.
     """
-    size = np.abs(prefix).max(axis=0).clip(1e-290)
-    deviation = np.where(np.ptp(prefix, axis=0) > 0, (prefix / size).std(axis=0) * size, 1)
-    return tuple(map(Fraction, np.array(weights or 1, float) / deviation.clip(1e-290)))
+    if filled:  # The zeros before a feature's first value are no measurements.
+        begun = np.logical_or.accumulate(prefix != 0)
+        prefix = np.where(begun, prefix, prefix[begun.argmax(axis=0), np.arange(space.dim)])
+    size, varies = np.abs(prefix).max(axis=0).clip(1e-290), np.ptp(prefix, axis=0) > 0
+    varies[np.array(space.categories or (), int) - 1] = False
+    deviation = np.where(varies, (prefix / size).std(axis=0) * size, 1)
+    return tuple(map(Fraction, np.array(space.weights or 1, float) / deviation.clip(1e-290)))
 
 
 def _referee(heading: Heading, rows: int, behind: int, trial: Trial) -> Referee:
@@ -145,4 +132,9 @@ def _referee(heading: Heading, rows: int, behind: int, trial: Trial) -> Referee:
     check_memory(2 * chunk + behind if in_chunks else rows, dim, len(player.columns), facts.forgets)
     extent = Extent(rows, chunk if in_chunks else None, behind)
     roster = Roster(player, heading.delay, facts, chunk if in_chunks else rows)
-    return Referee(player, Sheet(heading, extent, player.codes, roster), trial.watch)
+    sheet = Sheet(heading, extent, player.codes, roster)
+    if heading.lateness:
+        return LateReferee(player, sheet, trial.watch)
+    if player.shortcuts and sheet.is_whole:
+        player.shortcuts.share(sheet.points, sheet.label)
+    return Referee(player, sheet, trial.watch)

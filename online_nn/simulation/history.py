@@ -9,7 +9,7 @@ import numpy as np
 
 from online_nn.core.description import Table
 from online_nn.core.errors import InputError
-from online_nn.core.points import Array, Block, Bools, Floats, Label, Point, detached
+from online_nn.core.points import Array, Block, Bools, Floats, Label, Number, Point, detached
 from online_nn.learners.base import facts_of
 from online_nn.simulation.loop import Source
 from online_nn.simulation.parts import Parts
@@ -22,6 +22,7 @@ class History:
     def __init__(self, parts: Parts, referee: Referee, source: Source) -> None:
         self.space, self.target, self.learner = parts.space, parts.target, parts.learner
         self.learner_facts = facts_of(parts.learner)
+        self._asks = self.learner_facts.ask_beyond is not None
         self.state: Table = {}
         self.logged: dict[str, object] = {}
         self._referee, self._sheet = referee, referee.sheet
@@ -87,27 +88,30 @@ class History:
 
     def wrong(self, x: Point) -> bool:
         point = self.space.point(x)
-        return self.code_at(point) != self._sheet.codes.encode(self.target.label(point))
+        truth, code = self._sheet.codes.encode(self.target.label(point)), self.code_at(point)
+        return code != truth and (code == code or not self._asks)
 
     def truth_many(self, X: Iterable[Point]) -> Array:
         return self.target.labels(self.space.gathered(X))
 
     def predict_many(self, X: Iterable[Point]) -> Array:
         codes = self.codes_at(self.space.gathered(X))
-        return self._sheet.codes.decode_all(codes) if self.round else np.full(len(codes), None)
+        return self._sheet.codes.decode_some(codes)
 
     def wrong_many(self, X: Iterable[Point]) -> Bools:
         block = self.space.gathered(X)
-        wrong: Bools = self.codes_at(block) != self._sheet.codes.encode_all(
-            self.target.labels(block)
-        )
-        return wrong
+        truth = self._sheet.codes.encode_all(self.target.labels(block))
+        return np.asarray(self.errs(self.codes_at(block), truth))
+
+    def errs(self, code: Number, truth: Number) -> Number:
+        """For one code or many. To ask is no mistake."""
+        return (code != truth) & ((code == code) | (not self._asks))
 
     def codes_at(self, block: Block) -> Floats:
         self._catch_up()
         shortcuts = self._referee.player.shortcuts
         many = len(block) >= _FEW and not block.exact
-        if many and self.round and shortcuts and shortcuts.takes_tapes:
+        if many and self.round and shortcuts and shortcuts.takes_queries:
             return shortcuts.predict_block(block.x)
         return np.array([self.code_at(block.point(row)) for row in range(len(block))], float)
 

@@ -110,7 +110,7 @@ class Played:
         ends = patience.cumsum()
         candidates = self._checked(tape.candidates.part(0, int(ends[-1])))
         sheet.make_room(len(ends))
-        if candidates.exact or not (shortcuts and shortcuts.takes_tapes):
+        if candidates.exact or not (tapes := shortcuts and shortcuts.tapes):
             truth = self.labeller.truth(candidates)
             for first, stop in zip(ends - patience, ends, strict=True):
                 self._take_point(self._first_wrong(candidates, truth, first, stop))
@@ -119,7 +119,7 @@ class Played:
         truth, revealed = self.labeller.many(candidates, patience)
         if not self.labeller.noisy and ends[-1] > 2 * len(ends) and 0 <= x.min() <= x.max() <= 1:
             margin = self._target.clearance(x)
-        answers = shortcuts.play_tape(x, truth, revealed, ends, margin)
+        answers = tapes.play_tape(x, truth, revealed, ends, margin)
         sheet.add_block(Block(x[answers.chosen]))
         sheet.add_labels(truth[answers.chosen], revealed[answers.chosen])
         self._referee.accept(answers)
@@ -127,7 +127,7 @@ class Played:
     def _first_wrong(self, candidates: Block, truth: Floats, first: int, stop: int) -> Point:
         """The first of these candidates that the learner gets wrong, or else the last."""
         for c in range(first, stop - 1):
-            if self.past.code_at(point := candidates.point(c)) != truth[c]:
+            if self.past.errs(self.past.code_at(point := candidates.point(c)), truth[c]):
                 return point
         return candidates.point(stop - 1)
 

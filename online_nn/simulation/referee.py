@@ -6,6 +6,8 @@ import math
 from collections.abc import Callable
 from time import perf_counter
 
+import numpy as np
+
 from online_nn.core.points import Floats, Point
 from online_nn.learners.base import Answers, Player, Shortcuts
 from online_nn.simulation.blame import blame
@@ -20,38 +22,36 @@ _SECONDS_A_STRIDE = 3
 
 
 class Referee:
+    """Each label comes at once."""
+
     def __init__(self, player: Player, sheet: Sheet, watch: Watch | None = None) -> None:
         self.player, self.sheet, self._watch = player, sheet, watch
-        self._delay, self._has_more = sheet.heading.delay, len(player.columns) > 1
-        self._asks_size = not sheet.roster.told
+        self._has_more, self._asks_size = len(player.columns) > 1, not sheet.roster.told
         self._stride = 2**24 // (sheet.heading.space.coordinates + 3) ** 2 + 512
-        if player.shortcuts and sheet.is_whole:
-            player.shortcuts.share(sheet.points, sheet.label)
 
     def score_one(self, point: Point) -> None:
-        """Score the next row, which has this point. Then teach the row whose label is now due."""
-        sheet, player, delay = self.sheet, self.player, self._delay
+        """Score the next row, which has this point, and then teach it."""
+        sheet = self.sheet
         row = sheet.scored
-        at, due = row - sheet.start, row - delay
-        labels, predictions, neighbors, sizes = sheet.cells
-        predictions[at] = player.guess(point) if due > 0 else math.nan
-        neighbors[at] = player.neighbor
-        if self._asks_size:
-            sizes[at] = player.size
-        if self._has_more and due > 0:
-            self._write_outcomes(player.outcome[None])
-        if due >= 0:
-            player.learn_code(sheet.point(due) if delay else point, labels[at - delay])
+        self._guess(point, row - sheet.start, row > 0)
+        self.player.learn_code(point, sheet.cells.label[row - sheet.start])
         sheet.scored = row + 1
         if self._watch and row % _ROWS_A_REPORT == 0:
             self._watch(sheet)
 
+    def _guess(self, point: Point, at: int, knows_any: bool) -> None:
+        player, (_, predictions, neighbors, sizes) = self.player, self.sheet.cells
+        predictions[at] = player.guess(point) if knows_any else math.nan
+        neighbors[at] = player.neighbor
+        if self._asks_size:
+            sizes[at] = player.size
+        if self._has_more and knows_any:
+            self._write_outcomes(player.outcome[None])
+
     def score(self) -> None:
         """Score every row that has a label: in blocks, where the learner has that shortcut."""
-        sheet, shortcuts = self.sheet, self.player.shortcuts
-        deep = sheet.deep_rows(max(sheet.scored - self._delay, 0))
-        if deep and self._delay:
-            shortcuts = None  # A block starts with the withheld rows, and takes no deep one.
+        sheet = self.sheet
+        shortcuts, deep = self._plan()
         try:
             for stop in [*deep, sheet.labelled]:
                 while (
@@ -64,21 +64,25 @@ class Referee:
             blame(error, sheet.scored)
         self._report()
 
+    def _plan(self) -> tuple[Shortcuts | None, list[int]]:
+        """The shortcuts to use, and the waiting rows that they cannot take."""
+        return self.player.shortcuts, self.sheet.deep_rows(self.sheet.scored)
+
     def _stride_on(self, shortcuts: Shortcuts, stop: int) -> bool:
         """Score a block, if the learner takes one. It is short enough for progress to show."""
-        sheet, start = self.sheet, self.sheet.scored
-        if not (most := shortcuts.block_size(stop, self._delay)):
+        start = self.sheet.scored
+        if not (most := shortcuts.block_size(stop, self.sheet.heading.lateness is not None)):
             return False
         stride = self._stride if stop - start > 2 * self._stride else stop - start
-        first, end, began = max(start - self._delay, 0), start + min(most, stride), perf_counter()
-        rows = slice(first - sheet.start, end - sheet.start)
-        outcome, neighbor, _ = shortcuts.play_block(
-            sheet.points[rows], sheet.label[rows], self._delay
-        )
-        self.accept(Answers(outcome[start - first :], neighbor[start - first :]))
+        end, began = start + min(most, stride), perf_counter()
+        self.accept(self._play(shortcuts, start, end))
         pace = (end - start) * min(_SECONDS_A_STRIDE / (perf_counter() - began), 64)
         self._stride = max(int(pace), end // 2, self._stride)
         return True
+
+    def _play(self, shortcuts: Shortcuts, start: int, end: int) -> Answers:
+        rows = self.sheet.places(start, end - start)
+        return shortcuts.play_block(self.sheet.points[rows], self.sheet.label[rows])
 
     def accept(self, answers: Answers) -> None:
         """Record the next rounds, as a shortcut played them."""
@@ -94,6 +98,12 @@ class Referee:
         for j, name in enumerate(self.player.columns):
             if "." in name:
                 self.sheet.column(name)[rows] = outcomes[:, j]
+        if (
+            self.player.columns[-1] == "log.asked"
+        ):  # It was told those labels, and so has them right.
+            asked = rows.start + np.flatnonzero(outcomes[:, -1])
+            for name in ("prediction", *(n for n in self.player.columns if n.startswith("k."))):
+                self.sheet.column(name)[asked] = self.sheet.label[asked]
 
     def _report(self) -> None:
         if self._watch:

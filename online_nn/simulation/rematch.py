@@ -7,6 +7,7 @@ from attrs import evolve
 from online_nn.core.errors import InputError
 from online_nn.learners.base import AnyLearner, facts_of
 from online_nn.simulation.games import Trial, replayed_game
+from online_nn.simulation.replayed import Rows
 from online_nn.simulation.runs import trace_of
 from online_nn.simulation.sheet import Heading
 from online_nn.simulation.trace import Trace
@@ -30,8 +31,8 @@ def rematch(trace: Trace, learner: AnyLearner, space: Space | None = None) -> Tr
         )
     if facts_of(learner).task not in (None, trace.task):
         raise InputError(f'The second learner needs task = "{trace.task}", as the first had.')
-    heading = Heading(space, learner, first=trace.first, delay=trace.delay)
-    rows, trial = [(trace.block, trace.label)], Trial(trace.seed, trace.trial)
+    heading = Heading(space, learner, first=trace.first, delay=trace.delay, arrivals=trace.arrivals)
+    rows, trial = [Rows(trace.block, trace.label, trace.time)], Trial(trace.seed, trace.trial)
     second = trace_of(replayed_game(heading, rows, len(trace), trial))
     kept = {name: getattr(trace, name) for name in ("process", "target", "truth", "partial")}
     return evolve(second, **kept)

@@ -9,6 +9,7 @@ from online_nn.core.facts import LearnerFacts
 from online_nn.core.points import NEVER, Block, Ints
 from online_nn.learners.base import Player
 from online_nn.learners.memory import Expiries
+from online_nn.simulation.arrivals import Arrivals
 from online_nn.simulation.chunk import Chunk, Earlier, Settled
 
 _FOR_GOOD = np.int64(NEVER).tobytes()
@@ -23,7 +24,7 @@ class Roster:
         """Whether the learner tells when its rows expire."""
         self._may_name_rows = self.told or not facts.forgets
         self._delay, self._capacity = delay, facts.capacity or NEVER
-        self._room = room
+        self._room, self._asks = room, facts.ask_beyond is not None
         self._start = self._gone = 0
         self._coming: Ints = _NO_ROWS
         """The expiries of the rows from `_start` on, as far as any is known."""
@@ -50,10 +51,14 @@ class Roster:
             longer = np.full(max(count, self._room) + _AHEAD, NEVER)
             longer[:known], self._coming = self._coming, longer
 
-    def account(self, memory: Ints, first: int, last: bool) -> Ints | None:
+    def account(
+        self, memory: Ints, first: int, last: bool, arrivals: Arrivals | None
+    ) -> Ints | None:
         """Fill in how many rows were held in each of the next rounds, and give their expiries."""
         if not self.told:
             return None
+        if arrivals:
+            return self._account_by_turns(memory, first, arrivals)
         count, learned = len(memory), self._start - self._delay
         memory[:] = np.arange(learned - self._gone, learned - self._gone + count, dtype=np.int32)
         memory[: max(-learned, 0)] = 0
@@ -71,8 +76,18 @@ class Roster:
         own[own > learned + count] = NEVER
         return own
 
+    def _account_by_turns(self, memory: Ints, first: int, arrivals: Arrivals) -> Ints:
+        """Such a run is one chunk."""
+        self._cover(learned := len(arrivals.order))
+        by_turn, known = self._coming[:learned], arrivals.known[: len(memory)]
+        memory[:] = known - np.searchsorted(np.sort(by_turn), known, side="right")
+        self._check(memory[first:], first)
+        expires = np.full(len(arrivals.known), NEVER)
+        expires[arrivals.order] = np.where(by_turn > learned, NEVER, by_turn)
+        return expires[: len(memory)]
+
     def _check(self, sizes: Ints, start: int) -> None:
-        if sizes.min(initial=1) < 1:
+        if sizes.min(initial=1) < 1 and not self._asks:
             raise InputError(
                 f"Round {start + sizes.argmin()}: the memory is empty, so there is no neighbor. "
                 "A memory must keep at least one row."

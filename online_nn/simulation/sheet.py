@@ -12,6 +12,7 @@ from online_nn.core.labels import Codebook
 from online_nn.core.points import NEVER, Array, Block, Exact, Floats, Point, row_writer
 from online_nn.learners.base import AnyLearner
 from online_nn.processes.base import AnyProcess
+from online_nn.simulation.arrivals import Arrivals, Delay, Lateness
 from online_nn.simulation.chunk import Chunk
 from online_nn.simulation.roster import Roster
 from online_nn.simulation.statistic import Statistic, measured
@@ -36,6 +37,11 @@ class Heading(NamedTuple):
     seed: int = 0
     trial: int = 0
     statistics: Sequence[Statistic] = ()
+    arrivals: Arrivals | None = None
+
+    @property
+    def lateness(self) -> Lateness | None:
+        return self.arrivals or (Delay(self.delay) if self.delay else None)
 
     def seed_of(self, stream: int) -> np.random.SeedSequence:
         return np.random.SeedSequence(self.seed, spawn_key=(self.trial, stream))
@@ -144,6 +150,13 @@ class Sheet:
         self.exact.update({places.start + row: block.exact[row] for row in sorted(block.exact)})
         self.played += len(block)
 
+    def add_times(self, times: Array) -> None:
+        """Those of the last rows."""
+        column = self._arrays.setdefault("time", np.empty(len(self.label), times.dtype))
+        if column.dtype != times.dtype:
+            column = self._arrays["time"] = column.astype(np.result_type(column, times))
+        column[self.places(self.played - len(times), len(times))] = times
+
     def add_labels(self, truth: Floats, revealed: Floats) -> None:
         places = self.places(self.labelled, len(revealed))
         self.label[places] = revealed
@@ -169,12 +182,14 @@ class Sheet:
         for predictions in (own["prediction"], *by_k.values()):
             predictions[:first] = own["label"][:first]
         own["neighbor"][:first] = -1
+        if (arrivals := heading["arrivals"]) and stop:
+            heading["arrivals"] = Arrivals.at(arrivals.due(stop))
         block, decode, statistics = (
             self.block(start, stop),
             self.codes.decode_all,
             heading.pop("statistics"),
         )
-        expires = self.roster.account(own["memory"], first, last)
+        expires = self.roster.account(own["memory"], first, last, heading["arrivals"])
         chunk = (Trace if last and not start else Chunk)(
             block.x,
             decode(own["label"]),
@@ -189,6 +204,7 @@ class Sheet:
             task="regression" if self.codes.regression else "classification",
             partial=interrupted and stop < self.rows,
             expires=expires,
+            time=own.get("time"),
             start=start,
             **heading,
         )

@@ -8,7 +8,7 @@ from copy import copy
 from fractions import Fraction
 from functools import cached_property
 from numbers import Real
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -35,9 +35,12 @@ from online_nn.core.points import (
     nearest_floats,
 )
 from online_nn.neighbors.cosine import Cosine
-from online_nn.neighbors.metric import DISCRETE, Metric
+from online_nn.neighbors.metric import DISCRETE, LINE, Metric
 from online_nn.neighbors.norms import NORMS
 from online_nn.neighbors.ruler import Ruler
+
+if TYPE_CHECKING:
+    from online_nn.neighbors.brute import BruteIndex
 
 
 class Space(Parameters):
@@ -60,6 +63,9 @@ class Space(Parameters):
 
     def searchable(self) -> Metric | None:
         """The metric, if it is one that the compiled engines know."""
+        return None
+
+    def special_index(self) -> BruteIndex | None:
         return None
 
     def ruler(self) -> Ruler:
@@ -143,7 +149,20 @@ class VectorSpace(Space):
         None, many(within("[0, inf)")), "What each coordinate's difference is multiplied by."
     )
 
+    categories: tuple[int, ...] | None = parameter(
+        None,
+        many(whole(1)),
+        "The coordinates, from 1, in which any two different values are 1 apart.",
+        kw_only=True,
+    )
+
     def __attrs_post_init__(self) -> None:
+        if self.categories and max(self.categories) > self.dim:
+            raise InputError(f"The categories must be among the {self.dim} coordinates.")
+        if self.categories and self.metric == "cosine":
+            raise InputError(
+                "Categories have no angle. Leave those columns out, or use another metric."
+            )
         if self.weights and len(self.weights) != self.dim:
             raise InputError(f"There are {len(self.weights)} weights for {self.dim} coordinates.")
         if any(weight and not float(weight) for weight in self.weights or ()):
@@ -157,7 +176,14 @@ class VectorSpace(Space):
             return Cosine(self.dim, stretched=Metric(self.dim, weights=self.weights))
         if self.metric == "hamming":
             return Metric(self.dim, "manhattan", self.weights, (DISCRETE,) * self.dim)
-        return Metric(self.dim, self.metric, self.weights)
+        return Metric(self.dim, self.metric, self.weights, self._axes(LINE))
+
+    def _axes(self, kind: int) -> tuple[int, ...] | None:
+        """All of this kind, but for the categories."""
+        if kind == LINE and not self.categories:
+            return None
+        discrete = set(self.categories or ())
+        return tuple(DISCRETE if axis + 1 in discrete else kind for axis in range(self.dim))
 
     def searchable(self) -> Metric:
         if type(self).distance is not VectorSpace.distance:
@@ -171,7 +197,7 @@ class VectorSpace(Space):
     @property
     def keeps_neighborhoods(self) -> bool:
         """Whether points are close just when their weighted coordinates are."""
-        return self.metric not in _NO_NORMS
+        return self.metric not in _NO_NORMS and not self.categories
 
     def distance(self, a: Point, b: Point) -> float:
         a, b = Exact(a), Exact(b)

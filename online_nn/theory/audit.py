@@ -303,7 +303,9 @@ def _suspicious(wrong: Floats, closeness: Floats) -> list[int]:
 
 def _right(source: Played, block: Block) -> Floats:
     """0 where the learner would now be wrong, and else 1."""
-    return np.array(source.past.codes_at(block) == source.labeller.truth(block), float)
+    return np.array(
+        ~source.past.errs(source.past.codes_at(block), source.labeller.truth(block)), float
+    )
 
 
 def _given_past(

@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from attrs import asdict, frozen
+from attrs import asdict, evolve, frozen
 
 from online_nn.catalog.scenario import Scenario
 from online_nn.core.description import Table
@@ -133,7 +133,8 @@ def audit_stream(
         raise InputError("Recorded data lies in R^d: its [space] takes metric and weights alone.")
     timing: Table
     if scenario.data:
-        when = scenario.data.timing
+        if (when := scenario.data.timing).by_the_clock:
+            raise InputError("An audit shuffles the rows, so its delay is a number of them.")
         stream, timing = (
             scenario.data.pairs(task),
             {"scale": when.scale, "warmup": when.warmup, "delay": when.lag},
@@ -148,8 +149,8 @@ def audit_stream(
         max(min(40_000 // dim, 10_000), 1000) + timing.get("delay", 0) + timing.get("warmup", 100)
     )
     rows = min(all_rows, steps + 1 if steps else min(quick, (scenario.steps or quick) + 1))
-    stream = stream.take(np.arange(rows))
-    space = space.replace(dim=dim)
+    stream = evolve(stream.take(np.arange(rows)), times=None, label_times=None)
+    space = space.replace(dim=dim, categories=stream.categories)
     timing |= {"space": space, "seed": scenario.seed}
 
     def scores(order: Ints) -> list[float]:

@@ -17,6 +17,7 @@ from online_nn.neighbors.norms import Euclidean
 from online_nn.processes.setting import HALF, Domination, Setting
 from online_nn.processes.threshold_laws import HALF_A_LOG, SHRINKAGE, at_the_middle, threshold_rate
 from online_nn.spaces import Cube
+from online_nn.theory.asking import asking_predictions
 from online_nn.theory.pac import mistake_bound
 from online_nn.theory.rates import ceiling, exponent
 
@@ -46,6 +47,8 @@ def cover_hart(noise: float, k: int = 1) -> float:
 def predictions(s: Setting, found: Verdict, steps: int) -> list[Prediction]:
     if s.blind or s.on_the_edge or not steps:
         return []
+    if s.learner.rule == "asking":
+        return list(asking_predictions(s, steps))
     own = s.closed_forms(steps)
     means = ["squared_error", "excess_risk", *KINDS["statistic"]]
     known = [*_QUANTITIES, *means, *(f"late_{name}" for name in means)]

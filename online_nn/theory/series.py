@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from online_nn.core.points import Array, Floats, Ints
+from online_nn.core.points import Array, Floats, Ints, Number
 from online_nn.core.writing import scratch_file
 
 
@@ -39,9 +39,12 @@ class Series:
     def _store(self, values: Array) -> None:
         self._file = self._file or scratch_file(self)
         yes_or_no = values.dtype == bool
-        total = np.count_nonzero(values) if yes_or_no else values.sum(dtype=float)
+        if values.dtype.kind == "M":  # Times have no sum.
+            total: Number = 0
+        else:
+            total = np.count_nonzero(values) if yes_or_no else values.sum(dtype=float)
         offset = self._file.seek(0, 2)
-        self._file.write((np.packbits(values) if yes_or_no else np.ascontiguousarray(values)).data)
+        self._file.write((np.packbits(values) if yes_or_no else values).tobytes())
         self._stored.append(_Stored(self._start, len(self), float(total), offset, values.dtype))
 
     def _read(self, part: _Stored) -> Array:
@@ -72,12 +75,25 @@ class Series:
             spread(self._start, self._latest)
         return sums
 
-    def means(self, count: int) -> Floats:
+    def ends(self, count: int) -> Ints:
         """Of this many consecutive stretches, as equal in length as can be."""
         sizes = np.full(count := min(count, len(self)), len(self) // count)
         sizes[: len(self) % count] += 1
-        means: Floats = self.sums(sizes.cumsum()) / sizes
+        return sizes.cumsum()
+
+    def means(self, count: int) -> Floats:
+        ends = self.ends(count)
+        means: Floats = self.sums(ends) / np.diff(ends, prepend=0)
         return means
+
+    def at(self, places: Ints) -> Array:
+        """The places rise."""
+        found = [
+            self._read(part)[inside - part.start]
+            for part in self._stored
+            if len(inside := places[(places >= part.start) & (places < part.stop)])
+        ]
+        return np.concatenate([*found, self._latest[places[places >= self._start] - self._start]])
 
     def highest_rate(self, since: int) -> float:
         """Of yes-or-no values: the highest share of yes in the first n, for any n ≥ `since`."""

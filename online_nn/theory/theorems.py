@@ -98,7 +98,7 @@ SEPARABLE = Hypothesis(
 
 def _unweighted(s: Setting) -> str:
     if s.distorted:
-        return "a norm as the metric (under cosine and hamming, other points are close)"
+        return "a norm as the metric (under this one, other points are close)"
     return f"a metric that tells points apart (coordinate {min(s.ignored) + 1} has weight 0)"
 
 
@@ -146,7 +146,13 @@ def _is_knn(s: Setting) -> bool:
     return s.learner.rule == "k-NN"
 
 
-NEAREST = Hypothesis(_is_knn, "the nearest neighbor rule as the learner")
+def _plain_rule(s: Setting) -> str:
+    if s.learner.rule == "auto":
+        return "a k and a window that are set beforehand"
+    return "the nearest neighbor rule as the learner"
+
+
+NEAREST = Hypothesis(_is_knn, _plain_rule)
 VOTES = Hypothesis(_is_knn, "k-NN with a growing k", stronger_than=(NEAREST,))
 CAPPED = Hypothesis(lambda s: s.capped, "the capped rule")
 CAP_OF_2 = Hypothesis(lambda s: s.learner.cap == 2, lambda s: f"a cap of 2 (it is {s.learner.cap})")

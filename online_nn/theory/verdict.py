@@ -17,6 +17,7 @@ from online_nn.processes.setting import Setting
 from online_nn.simulation.parts import resolve
 from online_nn.spaces import Space
 from online_nn.targets import AnyTarget, Linear, Tsybakov
+from online_nn.theory.asking import asking_verdict
 from online_nn.theory.theorems import NOISELESS, THEOREMS, Hypothesis, worded
 
 __all__ = ["Verdict", "verdict", "verdict_on", "withdrawn"]
@@ -48,6 +49,8 @@ def verdict(
 
 
 def verdict_on(s: Setting) -> Verdict:
+    if s.learner.rule == "asking":
+        return asking_verdict(s)
     for theorem in THEOREMS:
         if not theorem.unmet(s):
             return Verdict("consistent", theorem.name, worded(theorem.conclusion, s))
@@ -118,6 +121,8 @@ def _floor(s: Setting) -> Verdict | None:
 
 def _why_open(s: Setting) -> str:
     reason = "No theorem covers this setting."
+    if s.learner.rule == "auto":
+        return "No theorem here covers a k or a window that is chosen from past mistakes."
     if s.learner.guarantee and (s.learner.rule == "hedge" or (s.iid and not s.noisy)):
         return f"The theorems here are about nearest neighbors. {s.learner.guarantee}"
     if s.noisy and not s.iid_in_the_end:

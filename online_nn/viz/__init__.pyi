@@ -4,6 +4,7 @@ from . import proofs as proofs
 from . import sweep as sweep
 from .audit import plot_audit as plot_audit
 from .consistency_map import draw_map as draw_map
+from .diagnosis import plot_ask_curve as plot_ask_curve
 from .figure import save_figure as save_figure
 from .film import animate as animate
 from .film import player_html as player_html

@@ -15,6 +15,8 @@ from attrs import define, evolve, field, frozen
 from online_nn.catalog import kinds
 from online_nn.core.errors import InputError, unknown
 from online_nn.core.points import Array, Floats, Ints
+from online_nn.results.diagnosis import Diagnosis
+from online_nn.results.shapes import Asking
 from online_nn.results.statistics import EXCESS_RISK, RATE, SQUARED_ERROR, Shown, listed
 from online_nn.simulation.trace import Trace
 from online_nn.theory.growth import student, totals
@@ -23,6 +25,7 @@ from online_nn.viz.style import literal
 SAMPLE = 501
 """A median distance is of at most this many rounds."""
 BANDS = {"interval": "95% interval", "spread": "middle 80%", "none": ""}
+DIAGNOSED = frozenset({"rolling", "by-age", "by-distance", "confusion"})
 
 Values = tuple[Array, Array]
 
@@ -216,6 +219,9 @@ class Curves:
     steps: int = 0
     partial: bool = False
     forgets: bool = False
+    diagnosis: Diagnosis | None = None
+    """Of the first trial, if it is of a recorded stream."""
+    ask_curve: Sequence[Asking] = ()
     _setting: object = None
     _rows: dict[str, list[Values]] = field(factory=dict)
 
@@ -246,8 +252,14 @@ class Curves:
             )
         self.trials, self.steps, self.partial = self.trials + 1, trace.steps, trace.partial
         self._setting = _setting(trace)
+        wanted = self.measures is None or not DIAGNOSED.isdisjoint(self.measures)
+        if trace.process is None and trace.steps and self.trials == 1 and wanted:
+            self.diagnosis = Diagnosis()
+            self.diagnosis.add(trace)
         if trace.steps:
-            self.forgets |= 0 <= trace.memory[-1] < len(trace) - 1 - trace.delay
+            self.forgets |= (
+                0 <= trace.memory[-1] < trace.lateness.known_before(np.array(len(trace) - 1))
+            )
             for measure, values in _measured(trace, self.measures):
                 self._rows.setdefault(measure, []).append(values)
 

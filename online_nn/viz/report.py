@@ -6,7 +6,7 @@ from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import evolve
 
@@ -53,9 +53,10 @@ def _measure(run: Source) -> tuple[Curves, Summary]:
     """Both from one pass over the trials."""
     from online_nn.results.trials import run_trials
     from online_nn.viz.curves import Curves
+    from online_nn.viz.sheet import Arrangement
 
     if isinstance(run.origin, Run):
-        return Curves.of(run.traces(), run.name), run.origin.worded
+        return Arrangement().measure(run), run.origin.worded
     curves = Curves(run.name)
 
     def add(trace: Chunk) -> None:
@@ -76,28 +77,40 @@ def _measure(run: Source) -> tuple[Curves, Summary]:
     return curves, summarize(Scenario.of(run.first()), digests) | Summary(reproducible=False)
 
 
-def _figures(runs: Sequence[Source], curves: Sequence[Curves]) -> Iterator[tuple[str, str]]:
-    """Each as a data address, with its caption."""
+class Illustration(NamedTuple):
+    address: str
+    caption: str
+    wide: bool
+
+
+def _figures(runs: Sequence[Source], curves: Sequence[Curves]) -> Iterator[Illustration]:
     from online_nn.viz.curves import measure_of
+    from online_nn.viz.diagnosis import PANELS
     from online_nn.viz.figure import render
     from online_nn.viz.sheet import Arrangement
 
-    def figure(name: str, shown: Sequence[Source], caption: str) -> tuple[str, str]:
+    def figure(name: str, shown: slice, caption: str) -> Illustration:
         keyed = len(runs) > 1 or curves[0].trials > 1
-        size = _FIGURE[0], _FIGURE[1] + 0.2 * (name != "cells") * (len(runs) - 1)
-        drawn = Arrangement(panels=(name,), size=size, font_size=10, legend=keyed).draw(
-            shown, curves
-        )
+        width = _FIGURE[0] * (2 if name == "rolling" else 1)
+        size = width, _FIGURE[1] + 0.2 * (len(runs[shown]) - 1)
+        sheet = Arrangement(panels=(name,), size=size, font_size=10, legend=keyed)
         # Cells are too many shapes for a vector picture.
         kind, mime = ("png", "png") if name == "cells" else ("svg", "svg+xml")
-        return f"data:image/{mime};base64,{b64encode(render(drawn, kind, 200)).decode()}", caption
+        picture = b64encode(render(sheet.draw(runs[shown], curves[shown]), kind, 200)).decode()
+        return Illustration(f"data:image/{mime};base64,{picture}", caption, width > _FIGURE[0])
 
     for name in Arrangement().chosen(curves):
-        if name != "cells":
-            yield figure(name, runs, measure_of(name).caption)
-    for run, measured in zip(runs, curves, strict=True):
-        which = "the first trial" if measured.trials > 1 else "the run"
-        yield figure("cells", [run], f"{run.name}: the memory at the end of {which}.")
+        if name == "cells":
+            for i, run in enumerate(runs):
+                which = "the first trial" if curves[i].trials > 1 else "the run"
+                yield figure(
+                    name, slice(i, i + 1), f"{run.name}: the memory at the end of {which}."
+                )
+        elif name == "confusion":
+            for i, run in enumerate(runs):
+                yield figure(name, slice(i, i + 1), f"{run.name}: what each class was taken for.")
+        else:
+            yield figure(name, slice(None), (PANELS.get(name) or measure_of(name)).caption)
 
 
 def _films(runs: Sequence[Source]) -> Iterator[str]:
@@ -133,6 +146,7 @@ def report_html(trace: Runs, *, title: str = "", command: str = "", film: bool =
         title=title or ", ".join(run.name for run in runs),
         headed=len(runs) > 1 or bool(title),
         runs=shown,
+        figures_first=all(measured.diagnosis for measured in curves),
         figures=list(_figures(runs, curves)),
         films=list(_films(runs)) if film else [],
         several_trials=any(measured.trials > 1 for measured in curves),

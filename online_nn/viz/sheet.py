@@ -20,6 +20,7 @@ from online_nn.core.points import Array, Number
 from online_nn.results.sweeps import Sweep, is_sweep
 from online_nn.simulation.trace import Trace
 from online_nn.viz.curves import MEASURES, Curves
+from online_nn.viz.diagnosis import MOST_CLASSES, PANELS, draw_confusion, has
 from online_nn.viz.legend import fitted, share_keys
 from online_nn.viz.page import Layout, as_numbers, check_csv, write_numbers
 from online_nn.viz.panels import draw_panel
@@ -31,9 +32,19 @@ from online_nn.viz.style import font_size_of
 
 _RISING, _FALLING = ("mistakes", "memory"), ("rate", "excess", "error", "tail", "distance")
 
+_OF_STREAMS = (*PANELS, "confusion")
+_NEIGHBORS = "a recorded stream, and a learner that names its neighbors"
+_NEEDS = {
+    "asking": "a run that was saved with a list for --ask-beyond",
+    "rolling": "a recorded stream",
+    "confusion": "a recorded stream with classes",
+}
+OF_ONE_RUN = ("confusion", "cells")
+"""These do not overlay, so each run has a panel of its own."""
+
 
 def _panel(given: object) -> str:
-    return one_of("panel", *MEASURES, *KINDS["statistic"], "cells")(given)
+    return one_of("panel", *MEASURES, *_OF_STREAMS, *KINDS["statistic"], "cells")(given)
 
 
 def _placed_slope(given: object) -> tuple[str | None, Fraction]:
@@ -60,15 +71,25 @@ class Arrangement(Layout):
     def measure(self, run: Source) -> Curves:
         """The curves that the panels need."""
         wanted = None if self.panels is None else [n for n in self.panels if n != "cells"]
-        return Curves.of(run.traces(), run.name, wanted)
+        curves = Curves.of(run.traces(), run.name, wanted)
+        curves.ask_curve = run.ask_curve
+        return curves
 
     def chosen(self, curves: Sequence[Curves]) -> list[str]:
+        shared = [name for name in _OF_STREAMS if all(has(run, name) for run in curves)]
         if self.panels:
+            if absent := [n for n in self.panels if n in _OF_STREAMS and n not in shared]:
+                raise InputError(
+                    f"The panel {absent[0]} needs {_NEEDS.get(absent[0], _NEIGHBORS)}."
+                )
             return list(dict.fromkeys(self.panels))
         had = {name for run in curves for name in run.series} - {"repeats"} or {"mistakes"}
         if not any(run.forgets for run in curves):
             had.discard("memory")
+        if shared:  # These are about the theorems.
+            had -= {"tail", "distance", "hits"}
         return [
+            *shared,
             *(name for name in MEASURES if name in had),
             *sorted(had - MEASURES.keys()),
             "cells",
@@ -87,22 +108,26 @@ class Arrangement(Layout):
         return placed
 
     def draw(self, runs: Sequence[Source], curves: Sequence[Curves]) -> Figure:
-        """Cells do not overlay, so each run has a panel of its own for them."""
         names = self.chosen(curves)
         slopes = self.slopes(names)
-        slots = [(n, run) for n in names for run in (runs if n == "cells" else runs[:1])]
+        slots = [(n, i) for n in names for i in range(len(runs) if n in OF_ONE_RUN else 1)]
         with self.page(len(slots), len(runs), "cells" in names) as page:
             cells = []
-            for name, run in slots:
-                ax = page.next_panel(has_curves=name != "cells")
-                if name == "cells":
-                    heading = _draw_last(run.first(), ax, self.shade)
-                    heading += f": {run.name}" if len(runs) > 1 else ""
-                    cells.append(ax)
+            for name, i in slots:
+                ax = page.next_panel(has_curves=name not in OF_ONE_RUN)
+                if name in OF_ONE_RUN:
+                    if name == "cells":
+                        heading = _draw_last(runs[i].first(), ax, self.shade)
+                        cells.append(ax)
+                        if len(slots) > 1:
+                            ax.locator_params(nbins=3)
+                    else:
+                        heading = draw_confusion(ax, curves[i])
+                    heading += f": {runs[i].name}" if len(runs) > 1 else ""
                     inches = 0.9 * page.figure.get_figwidth() / page.columns
                     ax.set_title(fitted(heading, inches, font_size_of(ax)), size="medium")
-                    if len(slots) > 1:
-                        ax.locator_params(nbins=3)
+                elif name in PANELS:
+                    PANELS[name].draw(ax, curves)
                 else:
                     options: Table = {"band": self.band, "log": self.log}
                     draw_panel(ax, name, curves, slopes=slopes.get(name, ()), **options)
@@ -116,7 +141,7 @@ class Arrangement(Layout):
             part
             for run in curves
             for name in names + ["repeats"] * ("distance" in names)
-            if name in run.series
+            if name in run.series or name in _OF_STREAMS
             for part in _lines(run, name, self.band)
         )
 
@@ -133,6 +158,24 @@ def _draw_last(trace: Trace, ax: Axes, shade: str) -> str:
 
 
 def _lines(run: Curves, name: str, band: str) -> Iterable[tuple[object, ...]]:
+    if name in PANELS:
+        for line, x, y in PANELS[name].lines(run):
+            quantity = name if line == "loss" else f"{name}: {line}"
+            yield (
+                run.name,
+                quantity,
+                None,
+                x.astype(str) if x.dtype.kind == "M" else x,
+                y,
+                None,
+                None,
+            )
+        return
+    if run.diagnosis and name == "confusion":
+        matrix = run.diagnosis.classes.confusion(MOST_CLASSES)
+        for label, counts in zip(matrix["labels"], matrix["counts"], strict=True):
+            yield run.name, f"confusion: was {label}", None, matrix["labels"], counts, None, None
+        return
     series = run.series[name]
     if name == "tail":
         for trial, values in enumerate(series.values, 1):
@@ -141,8 +184,8 @@ def _lines(run: Curves, name: str, band: str) -> Iterable[tuple[object, ...]]:
     edges = None if name == "repeats" else series.band(band)
     shown = series.mean > 0 if name == "hits" else ~np.isnan(series.mean)
     low, high = (np.where(np.isnan(e), None, e)[shown] for e in edges) if edges else (None, None)  # type: ignore[call-overload]
-    quantity = {"distance": "log10_distance", "error": "squared_error", "excess": "excess_risk"}
-    yield run.name, quantity.get(name, name), None, series.x[shown], series.mean[shown], low, high
+    renamed = {"distance": "log10_distance", "error": "squared_error", "excess": "excess_risk"}
+    yield run.name, renamed.get(name, name), None, series.x[shown], series.mean[shown], low, high
 
 
 def plot(trace: Runs | Sweep, *, csv: str | Path | None = None, **layout: Any) -> Figure:

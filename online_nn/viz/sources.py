@@ -13,6 +13,7 @@ from attrs import define, evolve, field
 from online_nn.catalog.scenario import Scenario
 from online_nn.core.errors import InputError
 from online_nn.core.writing import shareable
+from online_nn.results.shapes import Asking
 from online_nn.results.storage import SUMMARY, Run, load
 from online_nn.results.sweeps import is_sweep
 from online_nn.simulation.trace import Trace
@@ -63,6 +64,10 @@ class Source:
         """How many rounds remain to be played."""
         origin = self.origin
         return origin.rounds * origin.trials if isinstance(origin, Scenario) else 0
+
+    @property
+    def ask_curve(self) -> list[Asking]:
+        return self.origin.summary.get("ask_curve", []) if isinstance(self.origin, Run) else []
 
     def _trial(self, scenario: Scenario, trial: int) -> Trace:
         show, before = self.progress or (lambda _: None), trial * scenario.rounds

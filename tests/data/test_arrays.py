@@ -103,7 +103,7 @@ def test_a_missing_label_rounds_no_other(y):
         ([[0, 1], [np.inf, 3]], [0, 1], 'row 1, column "1"'),
         ([[0, 1], [-2e300, 3]], [0, 1], "beyond the limit"),
         ([[0, 1], [2]], [0, 1], "row 1: its length is 1"),
-        ([[0, "a"], [2, "b"]], [0, 1], 'column "2": it holds text'),
+        ([[0, "2020-01-01"], [2, "2020-01-02"]], [0, 1], 'column "2": it holds text'),
         (np.ma.array([0, 1], mask=[0, 1]), [0, 1], "row 1"),
         (np.array([1j, 2]), [0, 1], "not numbers"),
         (np.array([1, 2], "datetime64[ns]"), [0, 1], "dates"),

@@ -204,7 +204,7 @@ def test_a_cell_means_its_nearest_float(save, separator, mark):
         ("1, ,dry", "b", "the cell is empty"),
         ("1,2,", "sky", "the cell is empty"),
         ("1,2", "sky", "the cell is empty"),
-        ("1,2,?", "sky", "marks a missing label"),
+        ("1,2,?", "sky", "marks a missing value"),
     ],
 )
 def test_an_incomplete_row_is_named_or_counted(save, lead, filler, row, column, fault):
@@ -214,7 +214,8 @@ def test_an_incomplete_row_is_named_or_counted(save, lead, filler, row, column, 
         read_stream(file, label="sky")
     line = above.count("\n") + 1
     assert str(caught.value).startswith(f't.csv, line {line}, column "{column}": ')
-    assert str(caught.value).endswith(f"{fault}. Fix it, or pass --skip-incomplete.")
+    cures = "--skip-incomplete" + " or --fill-gaps" * (column != "sky" and "2x" not in row)
+    assert str(caught.value).endswith(f"{fault}. Fix it, or pass {cures}.")
     found = read_stream(file, label="sky", skip_incomplete=True)
     assert (found.skipped, len(found.points), found.labels[-1]) == (1, 301, "rain")
 
@@ -226,7 +227,6 @@ REFUSALS = [
     (PLAIN, {"features": ["a", "sky"]}, "is the label"),
     (PLAIN, {"features": ["a", 1]}, "listed twice"),
     (PLAIN, {"drop": ["a", "b"]}, "no column left"),
-    (PLAIN, {"label": "a"}, "--drop sky"),
     (PLAIN, {"numeric_label": True}, "Regression"),
     (PLAIN, {"encoding": "klingon"}, "--encoding"),
     (PLAIN, {"separator": ";;"}, "--separator"),
@@ -258,8 +258,7 @@ REFUSALS = [
     ("", {}, "no rows"),
     ("a,b,y\n", {}, "no rows"),
     (ARFF + "1,?,dry\n", {"label": None}, 'line 8, column "b"'),
-    (ARFF + "{0 1}\n", {}, "sparse"),
-    (ARFF.replace("REAL", "{1,2,3}") + "1,2,dry\n", {}, "--drop b"),
+    (ARFF + "1,2,dry,{3}\n", {}, "weight"),
     (ARFF.replace("@data", ""), {}, "no @data"),
     (b"PAR1\x15 and no more", {}, "damaged"),
     (b"\x93NUMPY\x01\x00", {}, "damaged"),
@@ -297,7 +296,7 @@ def test_parquet_and_numpy(save):
     assert is_the_table(read_stream("x.npy", labels="y.npy"))
     assert read_stream("x.npy", label=1).points.tolist() == [[-2], [30], [8.5]]
     np.savez_compressed("t.npz", X=POINTS, y=LABELS)
-    assert is_the_table(read_stream("t.npz", label="y"))
+    assert is_the_table(read_stream("t.npz", label="y")) and is_the_table(read_stream("t.npz"))
     np.savez("t.npz", X=POINTS, y=np.array(LABELS, object))
     with pytest.raises(InputError, match="pickled"):
         read_stream("t.npz", label="y")

@@ -100,7 +100,7 @@ def test_what_pandas_declares_is_no_feature(replay):
     assert (summary["features"], summary["mistakes"]) == (["a", "b"], [RIGHT])
     assert "month" in summary["notes"]["Left out"] and "sample" in summary["notes"]["Left out"]
     FRAME.assign(shop=pd.Categorical(COUNT % 3 * 10)).to_parquet("in")
-    assert "categories" in replay(None, "--label", "y")
+    assert replay(None, "--label", "y")["categories"] == {"shop": 3}
 
 
 NUMBERS = pd.DataFrame(np.column_stack([A, B, A + B > 1]))
@@ -173,7 +173,7 @@ def test_arff_is_held_to_its_declarations(replay):
     assert replay(ARFF.format("r", "{NA,null}", "\n0,NA\n9,null\n1,NA"))["mistakes"] == [1]
     for declared in "{up down}", "{up,down} % of {a}", "{'up', 'down'}":
         assert replay(ARFF.format("r", declared, "\n0,up\n9,down"))["mistakes"] == [1]
-    assert "missing label" in replay(ARFF.format("r", "{NA,null}", "\n0,NA\n9,?"))
+    assert "marks a missing" in replay(ARFF.format("r", "{NA,null}", "\n0,NA\n9,?"))
 
 
 def test_classes_that_look_alike_are_pointed_out(replay):

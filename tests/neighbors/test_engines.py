@@ -35,13 +35,19 @@ def settings(draw):
     )
 
 
+def late(index, x, rows, window, k, delay):
+    due = np.arange(index.store.rounds, max(rows[-1] - delay, 0))
+    index.add_block(x[due], due * 1.0, due + window + 1 if window else None)
+    same = np.maximum(due - rows[0], -1)
+    return index.among_latest(len(due), x[rows], np.maximum(rows - delay, 0), same, k)
+
+
 def swept(x, k, metric, window=None, weights=None, cuts=(), delay=0):
     index, found = Index(Metric(x.shape[1], metric, weights), window), []
     for rows in np.split(np.arange(len(x)), cuts):
         if len(rows):
-            slots = index.sweep(
-                x[rows], rows * 1.0, rows + window + 1 if window else None, k, delay
-            )
+            block = x[rows], rows * 1.0, rows + window + 1 if window else None
+            slots = late(index, x, rows, window, k, delay) if delay else index.sweep(*block, k)
             found += [
                 [row for row in ranked if row >= 0] for ranked in index.store.rows(slots).tolist()
             ]

@@ -19,7 +19,7 @@ from online_nn.verify import result_of, selected
 
 FAULTS = [
     ("delay", games.recorded_game, "delay=timing.lag", "delay=0"),
-    ("delay", games.Timing.lag.fget, "self.delay +", "0 +"),
+    ("delay", games.Timing.lag.fget, "(self.delay if", "(0 if"),
     ("scale", games.recorded_game, "[: timing.warmup]", ""),
     (
         "summary",
@@ -39,7 +39,7 @@ FAULTS = [
     ("power", batch_means._half_width, "return ", "return 10 * "),
     ("horizon-gaps", Stream.ahead, "self.positions is None or not horizon", "True"),
     ("costs", Vote.rule.func, "reshape(size, size)", "reshape(size, size).T.copy()"),
-    ("weighted-features", runs.replay, "metric, weights)", "metric)"),
+    ("weighted-features", runs.replay, "metric, weights))", "metric))"),
     ("summary", trace.first_half, "steps // 2", "steps // 3"),
     ("delay", memory.Window.plan, "self.size + 1", "self.size"),
     ("smoothed-tries", Smoothed.chance, "(extra / self.sigma.numerator)", "0"),

@@ -14,7 +14,7 @@ from online_nn.neighbors import dense, index
 from online_nn.neighbors.deep import DeepIndex
 from online_nn.neighbors.metric import Metric
 from online_nn.neighbors.ruler import Ruler
-from online_nn.neighbors.store import LAST
+from online_nn.neighbors.store import LAST, Clock
 from online_nn.neighbors.tree import Tree
 from online_nn.neighbors.vantage import MetricTree
 from online_nn.simulation.referee import Referee
@@ -74,24 +74,27 @@ def search(x, expires, metric, query, now, k, fault):
     return [abs(slot) for _, slot in ranked[:k]]
 
 
-def sweep(x, expires, metric, queries, now, step, k, fault):
-    found = [search(x, expires, metric, q, now + i * step, k, fault) for i, q in enumerate(queries)]
+def sweep(x, expires, metric, queries, clock, k, fault):
+    times = clock.times if len(clock.times) else clock.now + clock.tick * np.arange(len(queries))
+    found = [
+        search(x, expires, metric, q, now, k, fault) for now, q in zip(times, queries, strict=True)
+    ]
     return np.array([slots + [-1] * (k - len(slots)) for slots in found], np.int32)
 
 
 def in_line(patch, fault):
     def nearest_earlier(x):
         x = x[:, None]
-        return sweep(x, np.full(len(x), LAST), Metric(1), x, 0, 1, 1, fault)[:, 0]
+        return sweep(x, np.full(len(x), LAST), Metric(1), x, Clock(0, 1), 1, fault)[:, 0]
 
     patch.setattr(index, "nearest_earlier", nearest_earlier)
 
 
 def in_tree(patch, fault):
-    def faulty(tree, queries, now, step, k, whole, own=False):
+    def faulty(tree, queries, clock, k, whole, own=False):
         store = tree.store
         x, expires = store.x[: store.size], store.expires[: store.size]
-        return sweep(x, expires, tree.metric, queries, now, step, k, fault), 0
+        return sweep(x, expires, tree.metric, queries, clock, k, fault), 0
 
     patch.setattr(Tree, "search", faulty)
 
@@ -116,8 +119,8 @@ def in_rounds(patch, fault):
 
 
 def in_dense(patch, fault):
-    def scan(store, metric, whole, queries, now, k):
-        return sweep(store.x, store.expires, metric, queries, now, 1, k, fault)
+    def scan(store, metric, whole, queries, clock, k):
+        return sweep(store.x, store.expires, metric, queries, clock, k, fault)
 
     patch.setattr(dense, "scan", scan)
 
@@ -129,7 +132,7 @@ def in_tape(patch, fault):
         rounds, store = play(knn, *arguments), knn._index.store
         first = store.size - len(rounds.neighbor)
         played = store.x[first : store.size]
-        slots = sweep(store.x, store.expires, knn._index.metric, played, first, 1, 1, fault)
+        slots = sweep(store.x, store.expires, knn._index.metric, played, Clock(first, 1), 1, fault)
         return rounds._replace(neighbor=slots[:, 0])
 
     patch.setattr(KNNShortcuts, "play_tape", play_tape)

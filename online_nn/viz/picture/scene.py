@@ -75,10 +75,13 @@ class Scene:
 
     def held(self, row: int) -> Ints:
         """The rows in memory after this row's round."""
-        learned = max(row + 1 - self.trace.delay, 0)
-        if self._expiry is None:
-            return np.arange(learned)
-        return np.flatnonzero(self._expiry[:learned] > learned)
+        learned = self._learned(row)
+        rows = self.trace.lateness.rows_of(np.arange(learned))
+        rows = np.sort(rows) if self.trace.arrivals else rows
+        return rows if self._expiry is None else rows[self._expiry[rows] > learned]
+
+    def _learned(self, row: int) -> int:
+        return int(self.trace.lateness.known_before(np.array(row + 1)))
 
     def tone(self, rows: Ints) -> Ints:
         return self.tones.of(self.trace.label[rows])
@@ -101,9 +104,9 @@ class Scene:
             return None
         if not isinstance(learner, KNN):
             return 1
-        if learner.costs or learner.ks[0] == "local":
+        if learner.costs or learner.ks[0] == "local" or learner.facts.rule != "k-NN":
             return None
-        k = learner.k_at(row + 1 - self.trace.delay)
+        k = learner.k_at(self._learned(row))
         shows = self.graph or (self.shade == "label" and not self.tones.real)
         return k if k == 1 or (shows and k <= MOST_VOTERS[self.chart.dim]) else None
 

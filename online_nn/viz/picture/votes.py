@@ -30,7 +30,11 @@ def outcomes(voters: Ints, distances: Floats, labels: Floats, vote: Vote) -> Flo
     k = voters.shape[-1]
     slots, lengths = voters.reshape(-1, k).astype(np.int32), distances.reshape(-1, k)
     outcome = vote.count(
-        labels, slots, np.ascontiguousarray(lengths), np.full((len(slots), 1), k), 0
+        labels,
+        slots,
+        np.ascontiguousarray(lengths),
+        np.full((len(slots), 1), k),
+        np.zeros(len(slots), int),
     )
     return outcome[:, 0].reshape(voters.shape[:-1])
 
