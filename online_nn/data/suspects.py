@@ -30,7 +30,7 @@ _AMOUNT = re.compile(
 )
 _MANY_CATEGORIES = 250
 UNIX_SECONDS = 4.7e8, 2.2e9  # From 1985 to 2039.
-_SPREADSHEET_DAYS = 31_000, 51_000  # The same years.
+SPREADSHEET_DAYS = 31_000, 51_000  # The same years.
 _FEWEST_ROWS, _MANY_ROWS, _MANY_CLASSES = 5, 20, 100
 
 
@@ -45,7 +45,7 @@ def suspect_feature(stream: Stream, nameless: Container[str]) -> tuple[str, str]
             continue
         values, words = x[:, i], _words(name)
         reason = _by_name(words, values)
-        if not reason and (spreads[i] >= len(x) / 2 - 1 or values[0] > _SPREADSHEET_DAYS[0]):
+        if not reason and (spreads[i] >= len(x) / 2 - 1 or values[0] > SPREADSHEET_DAYS[0]):
             may_be_time = name in nameless or bool(_TIME.fullmatch(words))
             reason = _counts_rows(values) or _calendar(values, may_be_time)
         if not reason and i == 0 and name in nameless and spreads[0] > 100 * spreads[1:].max():
@@ -129,7 +129,7 @@ def _calendar(values: Floats, may_be_time: bool) -> str | None:
             close = high < 1.25 * low and not _round_figures(values / unit / 1000)
             if _in_order(values) or (close and may_be_time):
                 return f"{middle:.0f} looks like a Unix time"
-    days = _SPREADSHEET_DAYS[0] < low and high < min(_SPREADSHEET_DAYS[1], 1.1 * low)
+    days = SPREADSHEET_DAYS[0] < low and high < min(SPREADSHEET_DAYS[1], 1.1 * low)
     if days and len(values) >= _MANY_ROWS and _in_order(values) and not _round_figures(values):
         return f"{middle:.0f} looks like a spreadsheet's date"
     return None

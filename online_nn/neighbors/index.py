@@ -177,9 +177,10 @@ class Index:
         store, first, times = self.store, self.store.size - count, rounds - self.store.dropped
         slots, rest = np.empty((len(queries), k), np.int32), np.ones(len(queries), bool)
         if 2 * len(own := np.flatnonzero(same >= 0)) > count:
-            clock = Clock(first, times=np.where(same >= 0, times[same], 0))
-            slots[same[own]] = self._search(store.x[first : store.size], clock, k, own=True)[own]
-            rest[same[own]] = False
+            rows, asked, each = _as_slice(own), _as_slice(same[own]), np.zeros(count, np.int64)
+            each[rows] = times[asked]
+            found = self._search(store.x[first : store.size], Clock(first, times=each), k, own=True)
+            slots[asked], rest[asked] = found[rows], False
         if rest.any():
             clock = Clock(first, times=times[rest])
             slots[rest] = self._search(self.metric.stored(queries[rest]), clock, k)
@@ -283,3 +284,9 @@ class Index:
         for slot, point in sorted(contents.points.exact.items()):
             self._mix().add(point, int(contents.rows[slot]), int(contents.expires[slot]))
             self.store.expires[slot], self.store.forgets = 0, True
+
+
+def _as_slice(places: Ints) -> Ints | slice:
+    """Consecutive ones, as under a fixed delay, are then copied several times as fast."""
+    consecutive = (places[1:] == places[:-1] + 1).all()
+    return slice(places[0], places[-1] + 1) if consecutive else places

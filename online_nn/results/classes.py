@@ -21,9 +21,10 @@ class Classes:
         """The rounds of each label and prediction, by their codes."""
 
     def add(self, labels: Array, predictions: Array) -> None:
-        encode = self._book.encode_all
-        classes, ids = numbered(np.append(encode(labels), encode(predictions)))
-        pairs = ids[: len(labels)] * len(classes) + ids[len(labels) :]
+        encode, wrong = self._book.encode_all, labels != predictions
+        classes, ids = numbered(np.append(encode(labels), encode(predictions[wrong])))
+        pairs = ids[: len(labels)] * (len(classes) + 1)
+        pairs[wrong] += ids[len(labels) :] - ids[: len(labels)][wrong]
         if len(classes) ** 2 <= _FEW_PAIRS:  # Ten times as fast as sorting.
             counts = np.bincount(pairs)
             pairs, counts = np.flatnonzero(counts), counts[counts > 0]

@@ -112,4 +112,11 @@ def _later(times: Array, span: str) -> Array:
     seconds = _seconds(span)
     if times.dtype.kind == "M":
         return np.asarray(times + np.timedelta64(round(seconds * 10**6), "us"))
+    from online_nn.data.suspects import SPREADSHEET_DAYS
+
+    if SPREADSHEET_DAYS[0] < times.min() <= times.max() < SPREADSHEET_DAYS[1]:
+        raise InputError(
+            f"Times such as {times[0]:g} may be seconds, or a spreadsheet's days, so a delay of "
+            f"{span} is unclear. Save them as dates, or count the seconds from 0."
+        )
     return np.asarray(times + (int(seconds) if seconds.denominator == 1 else float(seconds)))

@@ -33,7 +33,9 @@ def _cuts(y: Floats, least_variance: float) -> list[int]:
     if len(y) < FEWEST_BINS:
         return []
     spread = float(np.median(np.abs(y[2:] - y[:-2]))) / _MEDIAN_GAP
-    variance = max(least_variance, spread**2 * (1 + FEWEST_BINS / len(y)))  # Few bins tell it badly.
+    variance = max(
+        least_variance, spread**2 * (1 + FEWEST_BINS / len(y))
+    )  # Few bins tell it badly.
     penalty = _PENALTY * math.log(len(y)) * variance
     sums, lengths = np.append(0, (y - y.mean()).cumsum()), np.arange(len(y), 0, -1)
     cost, last_cut = np.full(len(y) + 1, math.inf), np.zeros(len(y) + 1, int)

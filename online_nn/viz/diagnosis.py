@@ -24,6 +24,8 @@ from online_nn.viz.scales import plain, set_scale
 from online_nn.viz.style import COLORS, INK, MUTED, WRONG, font_size_of
 
 _BINS, MOST_CLASSES, _MOST_NUMBERED = 1000, 20, 6
+_BEYOND = ["", "%Y", "%Y", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
+"""What the axis adds of its last tick, where ticks are years, months, days and so on apart."""
 _BESIDE = {"last_label": (INK, "-"), "majority": (MUTED, "--"), "mean": (MUTED, "--")}
 
 Lines = Iterator[tuple[str, Array, Floats]]
@@ -124,11 +126,12 @@ def draw_rolling(ax: Axes, runs: Sequence[Curves]) -> None:
         at = rows if times is None else times
         key += ax.plot(at, np.zeros(len(rows)), "^", color=WRONG, ms=3.5 * unit, label="change")
     bins, width = _window(found)
-    ax.set_ylabel(f"{ax.get_ylabel()},\nlatest {width * found.steps / bins:,.0f} rounds")
+    rounds = float(f"{width * found.steps / bins:.2g}")
+    ax.set_ylabel(f"{ax.get_ylabel()},\nover about {rounds:,.0f} rounds")
     ax.set_xlabel("Row" if found.times(rows[:0]) is None else "Time")
     if kinds == {True}:
         ax.xaxis.set_major_locator(ticks := AutoDateLocator(minticks=3, maxticks=7))  # type: ignore[no-untyped-call]
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ticks, offset_formats=_BEYOND))  # type: ignore[no-untyped-call]
     else:
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         ax.xaxis.set_major_formatter(FuncFormatter(plain))

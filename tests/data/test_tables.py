@@ -173,6 +173,7 @@ def test_late_labels_are_set_beside_prompt_ones(cli):
         ({"known": lambda f: f["when"] - pd.Timedelta("1s")}, LATE, "line 2"),
         ({"note": [f"said {i} things" for i in range(400)]}, LATE, "--drop note"),
         ({"code": [f"A{i:04}" for i in range(400)]}, LATE, "--drop code"),
+        ({"when": 45_000 + np.arange(400) / 9}, [*AT_ONCE, "--delay=1s"], "spreadsheet's days"),
         ({}, TIMED, "--drop known"),
         ({}, ["--label=y", "--drop=when,known"], "--fill-gaps"),
         ({}, ["--label=y", "--drop=when,known", "--fill-gaps", "--delay=2h"], "--time"),
