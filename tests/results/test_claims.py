@@ -102,10 +102,8 @@ def test_a_law_is_named_only_if_it_is_the_true_one(name, overrides, truth, power
 def test_growth_has_ended_only_where_that_is_proved():
     assert laws("iid-threshold", {"target.c": 0.00001}, 20).keys() <= {"paused", "unclear"}
     assert laws("separated", {}, 3).keys() == {"flat"}
-    for seed in range(20):
-        x = np.random.default_rng(seed).random(3000)
-        words = rows_of(nn.replay(x, x > 0.5))["Growth"]
-        assert "no longer" not in words and "finitely" not in words
+    x = np.random.default_rng(0).random(3000)
+    assert "Growth" not in rows_of(nn.replay(x, x > 0.5))
 
 
 def test_no_exponent_is_fitted_to_rounds_that_are_nearly_all_mistakes():

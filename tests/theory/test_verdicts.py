@@ -267,7 +267,8 @@ def test_every_scenario_is_worded(name, monkeypatch):
     scenario = Scenario.open(name, {"steps": 120, "trials": 2})
     summary = summarize(scenario, [Digest.of(trace) for trace in scenario.traces()])
     json.dumps(summary, allow_nan=False)
-    assert f"Verdict         {summary['verdict']}" in (text := as_text(summary))
+    text = as_text(summary)
+    assert (f"Verdict         {summary['verdict']}" in text) == (not scenario.data)
     assert max(map(len, text.splitlines())) <= 80
 
 
