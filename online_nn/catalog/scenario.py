@@ -50,7 +50,7 @@ class Scenario:
     learner: AnyLearner = field(factory=KNN)
     space: Space | None = None
     data: Recorded | None = None
-    steps: int | None = parameter(None, whole(1, MOST_STEPS), "The number of scored rounds.")
+    steps: int | None = parameter(None, whole(1, MOST_STEPS), "The rounds after row 0.")
     trials: int = parameter(1, whole(1, 1_000_000), "The number of independent runs.")
     seed: int = parameter(0, whole(0, 2**63 - 1), "With the scenario, it decides every result.")
     description: str = parameter("", text, "A sentence on what it shows.")

@@ -68,7 +68,7 @@ settings = click.option(
     help="Change the scenario: process.sigma=0.01.",
 )
 scenario_options = bundle(
-    click.option("--steps", metavar="N", help="Scored rounds in a trial."),
+    click.option("--steps", metavar="N", help="Rounds in a trial, with any warm-up."),
     click.option("--trials", metavar="T", help="Independent runs."),
     click.option("--seed", metavar="S", help="The random seed."),
     settings,

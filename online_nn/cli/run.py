@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, redirect_stdout
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from online_nn.core.description import Table
     from online_nn.learners import KNN
     from online_nn.results.choice import Choice
-    from online_nn.results.shapes import Asking, Summary
+    from online_nn.results.shapes import Summary
     from online_nn.simulation.chunk import Chunk
     from online_nn.simulation.loop import Sink
     from online_nn.simulation.trace import Trace
@@ -118,7 +118,7 @@ def execute(
         if csv and out and folder and csv.resolve().parent == out.resolve():
             csv = folder.path / csv.name
         export = drafts.enter_context(drafted_file(csv)) if csv else None
-        curve = _ask_curve(scenario, radii) if radii else []
+        others = _askers(scenario, radii)[1:] if radii else []
         choice = _choose(scenario, rivals) if rivals else None
         scenario = _with(scenario, choice.winner.learner) if choice else scenario
         with ExitStack() as files:
@@ -128,8 +128,7 @@ def execute(
             if export:
                 sinks.append(_spreadsheet(export.path, scenario))
             summary = _summed_up(scenario, sinks, choice, stdout if wanted.follow else None)
-        if curve:
-            summary["ask_curve"] = curve
+        cut_short = summary["partial"] or (bool(others) and _add_curve(scenario, summary, others))
         # An unfinished run replaces nothing.
         if summary["partial"] and folder and storage.holds_run(folder.destination):
             folder.keep_earlier()
@@ -145,7 +144,7 @@ def execute(
         click.echo(as_text(summary), err=wanted.follow)  # There, standard output is JSON alone.
     if out:
         click.echo(f"Saved in {out}", err=True)
-    if summary["partial"]:
+    if cut_short:
         raise (scenario.data and scenario.data.reading(scenario.task).fault) or KeyboardInterrupt
 
 
@@ -206,12 +205,24 @@ def _choose(scenario: Scenario, rivals: Sequence[KNN]) -> Choice:
         return choose_among(rivals, play)
 
 
-def _ask_curve(scenario: Scenario, radii: Sequence[str]) -> list[Asking]:
-    from online_nn.results.ask_curve import askers, outcome
+def _askers(scenario: Scenario, radii: Sequence[str]) -> list[KNN]:
+    from online_nn.results.ask_curve import askers
 
-    learners = askers(scenario.learner, radii)
-    with _playing(scenario, learners) as play:
-        return [outcome(play(learner)) for learner in learners]
+    if scenario.data:
+        scenario.data.stream(scenario.task)  # A pipe gives its rows once.
+    return askers(scenario.learner, radii)
+
+
+def _add_curve(scenario: Scenario, summary: Summary, others: Sequence[KNN]) -> bool:
+    """Return whether Ctrl-C cut it short."""
+    from online_nn.results.ask_curve import outcome, point
+
+    own = point(scenario.learner, summary["steps"], summary["asked"][0], summary["mistakes"][0])
+    curve = summary["ask_curve"] = [own]
+    with suppress(KeyboardInterrupt), _playing(scenario, others) as play:
+        for learner in others:
+            curve.append(outcome(play(learner)))
+    return len(curve) <= len(others)
 
 
 def _check_export(csv: Path, out: Path | None, overwrite: bool) -> None:

@@ -66,7 +66,7 @@ class ArrayTable:
     def is_numeric(self, column: int) -> bool:
         return _array(self.columns[column][:1]).dtype.kind in "biuf"
 
-    def words(self, column: int, rows: int | None = None) -> Words:
+    def words(self, column: int, rows: int | None = None, literal: bool = False) -> Words:
         cells = _array(self.columns[column][:rows])
         if cells.dtype.kind == "M":
             return Words(cells, np.arange(len(cells)))

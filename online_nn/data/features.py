@@ -74,7 +74,9 @@ class Interpreter:
 
     def _coded(self, table: Columns, column: int) -> Floats:
         """Categories are numbered as they appear, which makes any two equally far apart."""
-        values, which = table.words(column)
+        values, which = table.words(column, literal=column in self.roles.categories)
+        if None in values and not (self._wanted.fill_gaps or self._wanted.skip_incomplete):
+            _refuse_a_mark(table, column, int((which == values.tolist().index(None)).argmax()))
         if self._kinds[column] is Kind.TRUTH:
             coded = [math.nan if v is None else _TRUTHS.get(str(v).lower(), -1) for v in values]
             if -1 in coded:
@@ -154,6 +156,18 @@ class Interpreter:
             return values[row, axis] if gaps[row, axis] else x.given(row, axis)
 
         return evolve(x, values=values, given=given), gaps.sum(axis=0)
+
+
+def _refuse_a_mark(table: Columns, column: int, row: int) -> None:
+    """An empty cell is left for `assemble` to name."""
+    values, which = table.words(column, row + 1, literal=True)
+    if (mark := values[which[row]]) is not None:
+        name, option = table.names[column], table.origin.option
+        raise InputError(
+            f"{table.origin.at(row, name)}: {show(mark)} marks a missing value. Pass "
+            f"{option('skip_incomplete')} or {option('fill_gaps')}; or if it is a value, "
+            f"{option('categories', name)}."
+        )
 
 
 def _is_a_number(cell: object) -> bool:

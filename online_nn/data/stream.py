@@ -218,7 +218,8 @@ class Columns(Protocol):
     def is_numeric(self, column: int) -> bool:
         """Whether its type says so."""
 
-    def words(self, column: int, rows: int | None = None) -> Words: ...
+    def words(self, column: int, rows: int | None = None, literal: bool = False) -> Words:
+        """`literal` takes a mark such as NA for a value."""
 
     def points(self, chosen: Sequence[int]) -> Cells: ...
 

@@ -18,10 +18,10 @@ from online_nn.data.stream import MISSING, Cells, Origin, Words, beyond_whole_fl
 _SAMPLE_ROWS = 200
 
 
-def word(cell: str | None, is_arff: bool) -> str | None:
+def word(cell: str | None, literal: bool) -> str | None:
     """A cell less its blanks, and with one form of each accent; None if it marks a gap."""
     text = normalize("NFC", (cell or "").strip())
-    return None if (text in ("", "?") if is_arff else text.lower() in MISSING) else text
+    return None if (text in ("", "?") if literal else text.lower() in MISSING) else text
 
 
 @define(eq=False)
@@ -51,11 +51,13 @@ class TextColumns:
     def is_numeric(self, column: int) -> bool:
         return self.columns[column].dtype != pl.String or column in self.layout.numeric
 
-    def words(self, column: int, rows: int | None = None) -> Words:
+    def words(self, column: int, rows: int | None = None, literal: bool = False) -> Words:
         cells = self.columns[column][:rows].cast(pl.String).fill_null("")
         spellings = cells.unique(maintain_order=True)
         spelled = cells.cast(pl.Enum(spellings)).to_physical().to_numpy()
-        values, which = words_of(word(cell, self.layout.is_arff) for cell in spellings.to_list())
+        values, which = words_of(
+            word(cell, self.layout.is_arff or literal) for cell in spellings.to_list()
+        )
         return Words(values, which[spelled])
 
     def points(self, chosen: Sequence[int]) -> Cells:

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from numbers import Real
 
 import numpy as np
@@ -17,6 +18,7 @@ from online_nn.data.stream import Cells, Columns, show
 from online_nn.data.suspects import UNIX_SECONDS
 
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
+_LATER = datetime(1971, 2, 2)
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 _NANOSECONDS = {1: 10**9, 10**3: 10**6, 10**6: 10**3, 10**9: 1}
 """In one tick of a Unix time, by the ticks in a second."""
@@ -142,7 +144,15 @@ class Timekeeper:
         if not re.search(r"\d\W|\W\d|\d{8}", text):
             raise ValueError
         with warnings.catch_warnings(action="error"):  # As for a time zone that it does not know.
-            return parser.parse(text, default=_EPOCH, dayfirst=bool(found and self._day_first))
+            read = partial(parser.parse, text, dayfirst=bool(found and self._day_first))
+            moment = read(default=_EPOCH)
+            # Of Jan-01, it cannot be told whether it has a day or a year.
+            if moment.year == _EPOCH.year and read(default=_LATER).date() not in (
+                moment.date(),
+                _LATER.date(),
+            ):
+                raise ValueError
+        return moment
 
     def check(self, times: Sequence[Cells], kept: Ints) -> None:
         """Of the rows that are kept: none is before the last, and no label is before its row."""

@@ -9,7 +9,6 @@ import numpy as np
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import checked, many
 from online_nn.learners import KNN
-from online_nn.learners.base import facts_of
 from online_nn.results.shapes import Asking
 from online_nn.simulation.runs import replay
 from online_nn.simulation.trace import Trace
@@ -27,13 +26,14 @@ def askers(learner: object, radii: object) -> list[KNN]:
     return list(dict.fromkeys(learner.replace(ask_beyond=radius) for radius in listed))
 
 
+def point(learner: KNN, steps: int, asked: int, wrong: int) -> Asking:
+    radius = float(learner.ask_beyond or 0)
+    return Asking(radius=radius, asked=asked, answered=steps - asked, wrong=wrong)
+
+
 def outcome(trace: Trace) -> Asking:
-    radius, asked = facts_of(trace.learner).ask_beyond, trace.asked
-    assert radius is not None and asked is not None
-    count = int(np.count_nonzero(asked))
-    return Asking(
-        radius=float(radius), asked=count, answered=trace.steps - count, wrong=trace.mistakes
-    )
+    assert trace.asked is not None
+    return point(trace.learner, trace.steps, int(np.count_nonzero(trace.asked)), trace.mistakes)
 
 
 def ask_curve(

@@ -27,7 +27,13 @@ class Course(NamedTuple):
     rows: Ints
     """Where each begins, and then where the last ends."""
     means: dict[str, Floats]
-    """The `loss`, each baseline's, and the share of rounds that were `asked`."""
+    """The `loss` a round, each baseline's, and the share of rounds that were `asked`."""
+
+
+def per_answer(means: dict[str, Floats]) -> dict[str, Floats]:
+    """Without the rounds that were asked about. NaN where all were."""
+    answered = 1 - means.get("asked", 0)
+    return means | {"loss": means["loss"] / np.where(answered > 1e-12, answered, np.nan)}
 
 
 class Diagnosis:
@@ -84,8 +90,8 @@ class Diagnosis:
         return moments
 
     def changes(self) -> list[Change] | None:
-        """None if the rounds are too few to look."""
-        if (count := min(_BINS, self.steps // _FEWEST_ROUNDS)) < FEWEST_BINS:
+        """None if the rounds are too few to look, or if only some were answered."""
+        if (count := min(_BINS, self.steps // _FEWEST_ROUNDS)) < FEWEST_BINS or len(self._asked):
             return None
         find, ends = size_changes if self.regression else rate_changes, self._loss.ends(count)
         cuts = np.append(0, ends)[find(self._loss.means(count), self.steps / count)]
@@ -98,10 +104,11 @@ class Diagnosis:
 
     def summary(self) -> Summary:
         rows, means = self.course(min(_STRETCHES, max(self.steps // _FEWEST_ROUNDS, 1)))
+        known = {k: np.where(np.isnan(v), None, v) for k, v in per_answer(means).items()}  # type: ignore[call-overload]
         found = Summary(
             unscored=self._unscored,
             stretches=[
-                Stretch(**moment, means={name: mean.item(i) for name, mean in means.items()})
+                Stretch(**moment, means={name: mean.item(i) for name, mean in known.items()})
                 for i, moment in enumerate(self._moments(rows[:-1]))
             ],
             changes=self.changes(),

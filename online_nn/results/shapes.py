@@ -63,7 +63,7 @@ class Moment(TypedDict):
 class Stretch(Moment):
     """From its moment up to the next one's."""
 
-    means: dict[str, float]
+    means: dict[str, float | None]
 
 
 class Change(Moment):

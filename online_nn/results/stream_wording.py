@@ -51,7 +51,8 @@ def data_rows(s: Summary) -> Said:
         yield "Read as", "\n".join(f"{k}: {_listed(names)}" for k, names in kinds.items() if names)
     if (filled := s.get("filled")) is not None:
         where = _listed([f"{name} ({count:,})" for name, count in filled.items()])
-        yield "Filled", counted(sum(filled.values()), "gap") + (f", in {where}" if filled else "")
+        gaps = f"{counted(sum(filled.values()), 'gap')} in the rows read"
+        yield "Filled", gaps + (f": {where}" if filled else "")
     if s.get("skipped"):
         yield "Skipped", f"{s['skipped']:,} incomplete rows"
 
@@ -151,7 +152,10 @@ def _course(s: Summary) -> Said:
     if len(stretches := s.get("stretches", [])) > 1:
         rows = [["from", *(_COLUMNS.get(name, name) for name in stretches[0]["means"])]]
         for one in stretches:
-            means = ((percent if k == "asked" else show)(v) for k, v in one["means"].items())
+            means = (
+                percent(mean) if name == "asked" or mean is None else show(mean)
+                for name, mean in one["means"].items()
+            )
             rows.append([_moment(one), *means])
         yield "Error over time", _table(rows)
     if (changes := s.get("changes")) is not None:

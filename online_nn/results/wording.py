@@ -84,8 +84,11 @@ def _asked(s: Summary) -> str:
     each = " a trial" * (s["trials"] > 1)
     labels = counted(asked / s["trials"], "label")
     text = f"for {labels}{each}, in {percent(asked / max(steps, 1))} of rounds"
-    if "squared_error" in s or asked == steps:
-        return f"{text}, which count as no error"
+    if asked == steps:
+        return f"{text}, so it never answered"
+    if "squared_error" in s:
+        error = s["squared_error"] * steps / (steps - asked)
+        return f"{text}; its answers have a squared error of {error:.4g}"
     return f"{text}; {percent(sum(s['mistakes']) / (steps - asked))} of its answers were wrong"
 
 

@@ -86,8 +86,10 @@ class Timing:
 
     def check(self, pairs: int, rows: int) -> None:
         if pairs <= self.first:
+            cut = f" (--steps leaves {pairs:,})" if rows > self.first + self.horizon else ""
             raise InputError(
-                f"There is nothing to score: the stream has {counted(rows, 'row')}, and needs over "
+                f"There is nothing to score: the stream has {counted(rows, 'row')}{cut}, and "
+                "needs over "
                 f"{self.first + self.horizon:,} (one to start, and any delay, horizon and warm-up)."
             )
 

@@ -139,6 +139,11 @@ def audit_stream(
             scenario.data.pairs(task),
             {"scale": when.scale, "warmup": when.warmup, "delay": when.lag},
         )
+        if stream.filled is not None and stream.filled.any():
+            raise InputError(
+                "A filled gap copies an earlier row, which an audit would take for order in the "
+                "data. Pass --skip-incomplete in place of --fill-gaps."
+            )
     elif given:
         stream, timing = as_stream(*given, numeric_label=task == "regression"), {}
     else:

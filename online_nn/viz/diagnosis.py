@@ -14,7 +14,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.points import Array, Floats
-from online_nn.results.diagnosis import Diagnosis
+from online_nn.core.text import counted
+from online_nn.results.diagnosis import Diagnosis, per_answer
 from online_nn.results.shapes import Asking, Group
 from online_nn.results.stream_wording import BASELINES
 from online_nn.viz.curves import Curves
@@ -24,7 +25,7 @@ from online_nn.viz.scales import plain, set_scale
 from online_nn.viz.style import COLORS, INK, MUTED, WRONG, font_size_of
 
 _BINS, MOST_CLASSES, _MOST_NUMBERED = 1000, 20, 6
-_BEYOND = ["", "%Y", "%Y", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
+_BEYOND = ["", "%Y", "%Y-%m", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
 """What the axis adds of its last tick, where ticks are years, months, days and so on apart."""
 _BESIDE = {"last_label": (INK, "-"), "majority": (MUTED, "--"), "mean": (MUTED, "--")}
 
@@ -46,8 +47,9 @@ def _rolling(run: Curves) -> Lines:
         last, sizes = rows[width:] - 1, rows[width:] - rows[:-width]
         times = found.times(last)
         for name, mean in means.items():
-            sums = np.convolve(mean * np.diff(rows), np.ones(width), "valid")
-            yield name, last if times is None else times, sums / sizes
+            means[name] = np.convolve(mean * np.diff(rows), np.ones(width), "valid") / sizes
+        for name, mean in per_answer(means).items():
+            yield name, last if times is None else times, mean
 
 
 def _profile(groups: Sequence[Group]) -> Lines:
@@ -127,7 +129,7 @@ def draw_rolling(ax: Axes, runs: Sequence[Curves]) -> None:
         key += ax.plot(at, np.zeros(len(rows)), "^", color=WRONG, ms=3.5 * unit, label="change")
     bins, width = _window(found)
     rounds = float(f"{width * found.steps / bins:.2g}")
-    ax.set_ylabel(f"{ax.get_ylabel()},\nover about {rounds:,.0f} rounds")
+    ax.set_ylabel(f"{ax.get_ylabel()},\nover about {counted(rounds, 'round')}")
     ax.set_xlabel("Row" if found.times(rows[:0]) is None else "Time")
     if kinds == {True}:
         ax.xaxis.set_major_locator(ticks := AutoDateLocator(minticks=3, maxticks=7))  # type: ignore[no-untyped-call]
@@ -157,9 +159,11 @@ def draw_asking(ax: Axes, runs: Sequence[Curves]) -> None:
     _draw(ax, runs, _asking, marks=True)
     for run in runs:
         for _, asked, wrong in _asking(run):
+            named, room = np.full(2, np.inf), ax.dataLim.max * (0.3, 0.09)
             for point, at in zip(_answering(run.ask_curve), np.c_[asked, wrong], strict=True):
-                name = f"R = {point['radius']:g}"
-                ax.annotate(name, at, (4, 4), textcoords="offset points", size="small")
+                if (abs(at - named) >= room).any():  # Or it would cover the last name.
+                    name, named = f"R = {point['radius']:g}", at
+                    ax.annotate(name, at, (4, 4), textcoords="offset points", size="small")
     ax.set(xlabel="Rows whose label was asked for", ylabel="Wrong, of the answers")
     ax.xaxis.set_major_formatter(FuncFormatter(_percent))
     _from_zero(ax, room=0.15)

@@ -175,6 +175,8 @@ def test_late_labels_are_set_beside_prompt_ones(cli):
         ({"code": [f"A{i:04}" for i in range(400)]}, LATE, "--drop code"),
         ({"when": 45_000 + np.arange(400) / 9}, [*AT_ONCE, "--delay=1s"], "spreadsheet's days"),
         ({}, TIMED, "--drop known"),
+        ({"when": ["Jan-01", "Feb-01"] * 200}, AT_ONCE, "--time-format"),
+        ({"shop": ["EU", "NA"] * 200}, ["--label=y", "--features=shop"], "--categories shop"),
         ({}, ["--label=y", "--drop=when,known"], "--fill-gaps"),
         ({}, ["--label=y", "--drop=when,known", "--fill-gaps", "--delay=2h"], "--time"),
         ({}, [*AT_ONCE, "--delay=2M"], "such as 90s"),
@@ -211,3 +213,10 @@ def test_libsvm_is_refused_by_name():
     Path("t.txt").write_text("1 1:0.5 3:2\n-1 2:1\n")
     with pytest.raises(nn.InputError, match="LIBSVM"):
         read_stream("t.txt", label=1)
+
+
+def test_a_mark_of_a_gap_can_be_a_value_and_no_audit_takes_filled_gaps(cli):
+    table().assign(shop=["EU", "NA"] * 200).to_csv("t.csv", index=False)
+    summary = json.loads(cli("replay", "t.csv", *AT_ONCE, "--categories=shop", "--json").stdout)
+    assert summary["categories"] == {"shop": 2} and "shop" not in summary["filled"]
+    assert "--skip-incomplete" in cli("audit", "t.csv", *AT_ONCE).stderr

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import online_nn as nn
 from online_nn import viz
 from online_nn.processes import IID, Smoothed
+from online_nn.results.tally import Digest
 
 
 def by_brute_force(x, y, radius, metric="euclidean", window=None, delay=0, k=1):
@@ -92,3 +93,11 @@ def test_what_the_margin_guarantees(process):
     assert all(0 < one["measured"] <= one["value"] for one in touching["predicted"])
     trace = nn.simulate(process, nn.Threshold(), nn.KNN(ask_beyond=0.02), steps=2000)
     assert abs(trace.points[trace.mistake] - 0.5).max() <= 0.02
+
+
+def test_asking_less_is_not_taken_for_drift():
+    rng = np.random.default_rng(0)
+    trace = nn.replay(rng.random((6000, 2)), rng.random(6000) < 0.5, nn.KNN(ask_beyond=0.02))
+    details = Digest.of(trace).details
+    assert all(0.4 < one["means"]["loss"] < 0.6 for one in details["stretches"])
+    assert details["changes"] is None

@@ -43,6 +43,8 @@ def chart_of(trace: Trace) -> Chart:
     if dim <= 2:
         return Chart(points, deep)
     rest = f"Neighbors are found in all {dim:,} dimensions."
+    if isinstance(space, VectorSpace) and space.categories:  # Their codes are no positions.
+        return _by_landmarks(trace)
     if trace.target is None and not deep:
         weights = space.rho.factors if isinstance(space, VectorSpace) else np.ones(dim)
         note = f"Projection onto two principal components. {rest}"
@@ -69,6 +71,8 @@ def _by_landmarks(trace: Trace) -> Chart:
         return Chart(np.arange(len(trace), dtype=float)[:, None], {}, note)
 
     def distances(row: int) -> Floats:
+        if isinstance(trace.space, VectorSpace):
+            return trace.space.rho.lengths(trace.points, trace.points[row])
         return np.array([trace.space.distance(p, trace.points[row]) for p in trace.points], float)
 
     across = distances(0)
