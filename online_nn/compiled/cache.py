@@ -25,7 +25,7 @@ from numba.core.serialize import dumps
 from numba.misc.appdirs import user_cache_dir
 
 PACKAGE = Path(__file__).parent.parent
-_ROOMS_WITH_KERNELS = ("compiled", "neighbors", "learners", "viz/picture")
+_ROOMS_WITH_KERNELS = ("core", "compiled", "neighbors", "learners", "viz/picture")
 _CHECKSUM = sha256().digest_size
 
 

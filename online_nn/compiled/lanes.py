@@ -5,12 +5,14 @@ lanes is a bit mask in a uint64. LLVM maps the operations onto whatever register
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeAlias, cast
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, register_model
 
 WIDTH = 32
@@ -115,6 +117,7 @@ smaller = _same(_lanewise(lambda b, x, y: _pick(b, "<", x, y)))
 differs = _same(_lanewise(lambda b, x, y: b.uitofp(b.fcmp_ordered("!=", x, y), x.type)))
 absolute = _same(_lanewise(lambda b, x: _call(b, "llvm.fabs", x)))
 add_square = _same(_lanewise(lambda b, total, x: _call(b, "llvm.fmuladd", x, x, total)))
+add_product = _same(_lanewise(lambda b, total, x, y: _call(b, "llvm.fmuladd", x, y, total)))
 at_most = _mask(_lanewise(lambda b, x, y: _bits(b, b.fcmp_ordered("<=", x, y))))
 below = _mask(_lanewise(lambda b, x, y: _bits(b, b.fcmp_ordered("<", x, y))))
 
@@ -161,11 +164,66 @@ def least(context: _IR, builder: _IR, kinds: _IR, vector: _IR, mask: _IR) -> _IR
     bits = builder.trunc(mask, ir.IntType(count)) if count < 64 else mask
     flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), count))
     vector = builder.select(flags, vector, _splat(builder, vector.type.element(1e999), count))
-    while count > 1:
-        count //= 2
-        halves = (ir.VectorType(_INDEX, count)(list(range(at, at + count))) for at in (0, count))
-        vector = _pick(builder, "<", *(builder.shuffle_vector(vector, vector, h) for h in halves))
+    return _reduce(builder, vector, lambda a, b: _pick(builder, "<", a, b))
+
+
+@_operation(lambda vector: vector.dtype)
+def total(context: _IR, builder: _IR, kinds: _IR, vector: _IR) -> _IR:
+    return _reduce(builder, vector, builder.fadd)
+
+
+@_operation(lambda vector: vector.dtype)
+def greatest(context: _IR, builder: _IR, kinds: _IR, vector: _IR) -> _IR:
+    return _reduce(builder, vector, lambda a, b: _pick(builder, ">", a, b))
+
+
+def _part(builder: _IR, vector: _IR, start: int, count: int, after: _IR = None) -> _IR:
+    chosen = ir.VectorType(_INDEX, count)(list(range(start, start + count)))
+    return builder.shuffle_vector(vector, vector if after is None else after, chosen)
+
+
+def _reduce(builder: _IR, vector: _IR, join: Callable[[_IR, _IR], _IR]) -> _IR:
+    while (half := vector.type.count // 2) > 0:
+        vector = join(_part(builder, vector, 0, half), _part(builder, vector, half, half))
     return builder.extract_element(vector, _INDEX(0))
+
+
+@cache
+def multiplies_bytes() -> bool:
+    """Whether the processor that kernels are compiled for has `add_byte_products`."""
+    features = cpu_target.target_context.codegen().magic_tuple()[2]
+    return "+avx512vnni" in features.split(",")
+
+
+@_same
+def add_byte_products(context: _IR, builder: _IR, kinds: _IR, sums: _IR, a: _IR, b: _IR) -> _IR:
+    """Add to each int32 the products of a's four unsigned bytes with the signed ones of b."""
+    register = ir.VectorType(_INDEX, 16)
+    signature = ir.FunctionType(register, [register] * 3)
+    name = "llvm.x86.avx512.vpdpbusd.512"
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
+    parts = [
+        builder.call(
+            function,
+            [_part(builder, sums, at, 16), _part(builder, a, at, 16), _splat(builder, b, 16)],
+        )
+        for at in range(0, kinds[0].count, 16)
+    ]
+    while len(parts) > 1:
+        pairs = zip(parts[::2], parts[1::2], strict=True)
+        parts = [_part(builder, low, 0, 2 * low.type.count, high) for low, high in pairs]
+    return parts[0]
+
+
+@_operation(lambda array, _: Lanes(array.dtype))
+def full(context: _IR, builder: _IR, kinds: _IR, _: _IR, value: _IR) -> _IR:
+    """full(array, value): a vector of the array's type."""
+    return _like(context, builder, value, kinds[1], Lanes(kinds[0].dtype))
+
+
+@_operation(lambda _: Lanes(types.float32))
+def as_floats(context: _IR, builder: _IR, kinds: _IR, integers: _IR) -> _IR:
+    return builder.sitofp(integers, ir.VectorType(ir.FloatType(), kinds[0].count))
 
 
 @_operation(lambda _: types.int64)

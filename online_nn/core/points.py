@@ -113,6 +113,8 @@ def as_point(x: Point, dim: int) -> Point:
         point = tuple(x)
     elif kind is np.ndarray and x.ndim == 1:
         point = tuple(x.tolist())
+        if len(x) == dim > 64 and x.dtype.char in "dfe" and float(abs(x).max()) <= LARGEST:
+            return point
     elif kind is float:
         point = (x,)
     elif hasattr(x, "__array__"):  # Iterating a frame would give the names of its columns.

@@ -31,10 +31,13 @@ class Ballot(NamedTuple):
     lengths: Floats
     shares: Floats
     leads: Floats
+    places: Ints
+    """Of the names, among the rule's classes."""
 
 
 def new_ballot(k: int) -> Ballot:
-    return Ballot(*np.zeros((6, k + 1)))
+    names, totals, labels, lengths, shares, leads = np.zeros((6, k + 1))
+    return Ballot(names, totals, labels, lengths, shares, leads, np.zeros(k + 1, np.int64))
 
 
 @inlined
@@ -45,18 +48,27 @@ def largest(ks: Ints) -> int:
     return int(most)
 
 
+@inlined
+def _is_among(k: int, ks: Ints) -> bool:
+    found = False
+    for j in range(len(ks)):
+        found |= ks[j] == k
+    return found
+
+
 @helper
 def _cheapest(rule: Rule, ballot: Ballot, seen: int) -> float:
     """The class of least expected cost. A tie goes to the one with the nearest voter."""
+    places = ballot.places
+    for tallied in range(seen):
+        for i in range(len(rule.classes)):
+            places[tallied] = i if ballot.names[tallied] == rule.classes[i] else places[tallied]
     best, least, best_rank = 0, np.inf, 0
     for j in range(len(rule.classes)):
         cost, rank = 0.0, seen
         for tallied in range(seen):
-            if ballot.names[tallied] == rule.classes[j]:
-                rank = tallied
-            for i in range(len(rule.classes)):
-                if ballot.names[tallied] == rule.classes[i]:
-                    cost += ballot.totals[tallied] * rule.costs[i, j]
+            cost += ballot.totals[tallied] * rule.costs[places[tallied], j]
+            rank = tallied if places[tallied] == j else rank
         if cost < least or (cost == least and rank < best_rank):
             best, least, best_rank = j, cost, rank
     return float(rule.classes[best])
@@ -112,7 +124,9 @@ def vote(rule: Rule, ballot: Ballot, count: int, ks: Ints, n: int, out: Floats) 
             second = max(second, min(totals[at], totals[leader]))
             if totals[at] > totals[leader] or (totals[at] == totals[leader] and at < leader):
                 leader = at
-        lengths[i] = _cheapest(rule, ballot, seen) if len(rule.classes) else names[leader]
+        lengths[i] = names[leader]
+        if len(rule.classes) and (rule.local or i + 1 == count or _is_among(i + 1, ks)):
+            lengths[i] = _cheapest(rule, ballot, seen)
         ballot.shares[i], ballot.leads[i + 1] = (
             totals[leader] / cast,
             (totals[leader] - second) * (i + 1) / cast,

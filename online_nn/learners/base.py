@@ -11,6 +11,7 @@ import numpy as np
 from online_nn.core.facts import LearnerFacts
 from online_nn.core.labels import Codebook
 from online_nn.core.points import Array, Floats, Ints, Label, Point
+from online_nn.core.thinned import Thinned
 from online_nn.learners.memory import Expiries
 from online_nn.neighbors.brute import BruteIndex, ScanIndex
 from online_nn.neighbors.index import Index
@@ -88,6 +89,11 @@ class Tapes(Protocol):
         self, candidates: Floats, truth: Floats, revealed: Floats, ends: Ints, margin: Floats | None
     ) -> Answers:
         """Round i has the candidates up to ends[i]. A row within one's `margin` has its label."""
+
+    def play_thinned(self, tape: Thinned, labels: Floats) -> Answers: ...
+
+    def voters(self, x: Floats, k: int) -> Floats | None:
+        """The k nearest rows of each point; None if fewer are held."""
 
 
 class Player(Protocol):

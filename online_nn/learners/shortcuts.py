@@ -9,6 +9,7 @@ import numpy as np
 from online_nn.compiled import every, spread
 from online_nn.core.labels import Codebook
 from online_nn.core.points import Floats, Ints
+from online_nn.core.thinned import CANDIDATE, ROUND, Thinned
 from online_nn.learners.base import Answers, Late, Tapes
 from online_nn.learners.memory import Expiries
 from online_nn.learners.neighborhood import Neighborhood
@@ -114,11 +115,27 @@ class KNNShortcuts:
     def tapes(self) -> Tapes | None:
         return None if self._index.mixed else self
 
+    def voters(self, x: Floats, k: int) -> Floats | None:
+        if self._rows.size < k:
+            return None
+        rows = self._rows.store.x.take(self._index.nearest_many(x, k).ravel(), axis=0)
+        return self._index.metric.restored(rows).reshape(len(x), k, -1)
+
+    def play_thinned(self, tape: Thinned, labels: Floats) -> Answers:
+        ends = len(tape.gaps) + np.arange(1, len(tape.tries) + 1)
+        return self.play_tape(tape.candidates.x, labels, labels, ends, None, tape)
+
     def play_tape(
-        self, candidates: Floats, truth: Floats, revealed: Floats, ends: Ints, margin: Floats | None
+        self,
+        candidates: Floats,
+        truth: Floats,
+        revealed: Floats,
+        ends: Ints,
+        margin: Floats | None,
+        thinned: Thinned | None = None,
     ) -> Answers:
         from online_nn.learners.ballot import new_ballot
-        from online_nn.learners.tape import ROUND, TapeRounds, Witnesses, play_tape
+        from online_nn.learners.tape import TapeRounds, Witnesses, play_tape
         from online_nn.neighbors.pages import new_scratch
 
         index, store, vote, count = self._index, self._rows.store, self._vote, len(ends)
@@ -142,14 +159,18 @@ class KNNShortcuts:
             ks=ks,
             votes=vote.needed,
             only_mistakes=self._only_mistakes,
-            cursor=np.zeros(2, np.int64),
+            gaps=thinned.gaps if thinned else np.empty(0),
+            tries=thinned.tries if thinned else np.empty(0),
+            most=thinned.most if thinned else 0,
+            cursor=thinned.cursor if thinned else np.zeros(3, np.int64),
             chosen=np.empty(count, np.int64),
             neighbor=np.empty(count, np.int32),
             outcome=np.empty((count, ks.shape[1] + 2)),
         )
         grid = Witnesses(*self._grid(margin, count), index.metric.for_lengths)
         work, ballot = new_scratch(index.metric.width, k), new_ballot(k)
-        while tape.cursor[ROUND] < count:
+        pool = len(thinned.gaps if thinned else candidates)
+        while tape.cursor[ROUND] < count and tape.cursor[CANDIDATE] < pool:
             memory = (
                 tree.pages,
                 store.x,
@@ -162,12 +183,13 @@ class KNNShortcuts:
                 # The tree must not see the slots that are still to be filled.
                 store.size = first + int(tape.cursor[ROUND])
                 tree.rebuild(store.size)
+        count = int(tape.cursor[ROUND])
         store.size = first + count
         if self._only_mistakes and self._rows.listener:
             not_kept = start + np.flatnonzero(store.expires[first : store.size] == 0)
             self._rows.listener(Expiries(not_kept, not_kept + 1))
-        outcome = tape.outcome[:, : len(vote.columns)]
-        return Answers(outcome, store.rows(tape.neighbor), tape.chosen)
+        outcome = tape.outcome[:count, : len(vote.columns)]
+        return Answers(outcome, store.rows(tape.neighbor[:count]), tape.chosen[:count])
 
     def _grid(self, margin: Floats | None, count: int) -> tuple[Floats, Ints, int]:
         """The margins in the metric's terms, and about a cell for each row that is held."""

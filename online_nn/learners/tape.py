@@ -5,6 +5,7 @@ from typing import NamedTuple
 from online_nn.compiled import inlined, kernel
 from online_nn.compiled.lanes import integer
 from online_nn.core.points import Floats, Ints
+from online_nn.core.thinned import CANDIDATE, DRAWN, ROUND, advance
 from online_nn.learners.ballot import Ballot, Rule, largest, vote
 from online_nn.neighbors.build import Site, insert
 from online_nn.neighbors.lengths import length
@@ -12,8 +13,7 @@ from online_nn.neighbors.metric import KernelMetric
 from online_nn.neighbors.pages import ROOT, Pages, Scratch
 from online_nn.neighbors.search import search
 
-# Entries of `cursor`.
-ROUND, CANDIDATE = 0, 1
+_advance = inlined(advance)
 
 
 class TapeRounds(NamedTuple):
@@ -26,6 +26,10 @@ class TapeRounds(NamedTuple):
     ks: Ints
     votes: bool
     only_mistakes: bool
+    gaps: Floats
+    tries: Floats
+    most: int
+    """Those of a `Thinned`. There are no gaps on any other tape."""
     cursor: Ints
     chosen: Ints
     neighbor: Ints
@@ -76,11 +80,15 @@ def play_tape(
     cursor, candidates, margin = tape.cursor, tape.candidates, grid.margin
     effort = 2**24 // (candidates.shape[1] + 2)
     near = integer(0)
-    while cursor[ROUND] < len(tape.ends) and effort > 0:
+    thinned = len(tape.gaps) > 0
+    pool = len(tape.gaps) if thinned else len(candidates)
+    while cursor[ROUND] < len(tape.ends) and cursor[CANDIDATE] < pool and effort > 0:
         r, c = cursor[ROUND], cursor[CANDIDATE]
         now, final = first + r, tape.ends[r] - 1
         if not insert(pages, x, expires, rho, site, now, now, near):
             return False
+        if thinned:
+            c = _advance(cursor, tape.gaps, tape.tries, tape.most)
         cell = 0
         while len(margin):
             cell = _cell(candidates[c], grid.side)
@@ -114,5 +122,7 @@ def play_tape(
             x[now, axis] = q[axis]
         if tape.only_mistakes and tape.outcome[r, 0] == tape.revealed[c]:
             expires[now] = 0
-        cursor[ROUND], cursor[CANDIDATE], near = r + 1, final + 1, leaf
+        cursor[ROUND], cursor[DRAWN], near = r + 1, 0, leaf
+        if not thinned:
+            cursor[CANDIDATE] = final + 1
     return True

@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from online_nn.compiled import every, helper, inlined, kernel, spread
+from online_nn.compiled import every, helper, inlined, kernel, lanes, spread
+from online_nn.compiled.lanes import WIDTH
 from online_nn.core.points import Floats, Ints
+from online_nn.neighbors.norms import CHEBYSHEV, EUCLIDEAN
 from online_nn.neighbors.wide import (
     REGISTERS,
     add_product,
@@ -21,20 +23,33 @@ def _directions(x: Floats, weights: Floats, out: Floats) -> None:
     """Dividing by the largest coordinate first gives every multiple of a point the same row."""
     dim = len(weights)
     for row in range(len(x)):
-        largest = total = 0.0
+        point, direction = x[row], out[row]
         for axis in range(dim):
-            out[row, axis] = value = x[row, axis] * weights[axis]
-            largest = max(largest, abs(value))
+            direction[axis] = point[axis] * weights[axis]
+        largest = _size(CHEBYSHEV, direction, dim)
         if not 1e-290 < largest < 1e308:
-            largest = _rescaled(x[row], weights, out[row])
+            largest = _rescaled(point, weights, direction)
         for axis in range(dim):
-            out[row, axis] = value = out[row, axis] / largest
-            total += value * value
-        factor = 1 / math.sqrt(total)
+            direction[axis] /= largest
+        factor = 1 / math.sqrt(_size(EUCLIDEAN, direction, dim))
         for axis in range(dim):
-            out[row, axis] *= factor
-        for axis in range(dim, out.shape[1]):
-            out[row, axis] = x[row, axis - dim]
+            direction[axis] *= factor
+        given = direction[dim:]
+        for axis in range(len(given)):
+            given[axis] = point[axis]
+
+
+@inlined
+def _size(norm: int, x: Floats, dim: int) -> float:
+    """The largest size of a coordinate, or the sum of their squares."""
+    squares, sizes, done = norm == EUCLIDEAN, lanes.zeros(x), dim - dim % WIDTH
+    for at in range(0, done, WIDTH):
+        some = lanes.absolute(lanes.load(x[at:]))
+        sizes = lanes.add_square(sizes, some) if squares else lanes.larger(sizes, some)
+    size = 0.0 if not done else lanes.total(sizes) if squares else lanes.greatest(sizes)
+    for axis in range(done, dim):
+        size = size + x[axis] * x[axis] if squares else max(size, abs(x[axis]))
+    return size
 
 
 @helper

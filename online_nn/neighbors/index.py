@@ -26,6 +26,7 @@ from online_nn.neighbors.store import LAST, Clock, Contents, Store
 
 if TYPE_CHECKING:
     from online_nn.neighbors.mixed import Mixed
+    from online_nn.neighbors.scan import Scan
     from online_nn.neighbors.tree import Tree
 
 
@@ -40,6 +41,9 @@ class Index:
         self.metric, self.store = metric, Store(metric.width)
         self.mixed: Mixed | None = None
         self._tree: Tree | None = None
+        self._scan: Scan | None = None
+        self._for_rounds: Tree | Scan | None = None
+        """Which of them takes single queries, until the store has doubled."""
         self.expect_window(window)
         self._scan_until = 0
         self._convert = metric.stored_one if metric.converts else None
@@ -70,6 +74,13 @@ class Index:
             self._tree = Tree(self.store, self.metric, self._slab, now)
         return self._tree
 
+    def _scanner(self, now: int) -> Scan:
+        from online_nn.neighbors.scan import Scan
+
+        self._scan = self._scan or Scan(self.store, self.metric, now)
+        self._tree = self._for_rounds = None
+        return self._scan
+
     def _is_whole(self, row: tuple[float, ...]) -> bool:
         if isinstance(self._measured, np.ndarray):
             row = tuple(map(row.__getitem__, self._measured))
@@ -94,8 +105,10 @@ class Index:
     def tidy(self) -> None:
         """Drop expired rows once they may outnumber the others."""
         store = self.store
-        if store.size >= store.tidy_at and store.tidy(self._deep_rows()) is not None:
-            self._tree = None
+        if store.size >= store.tidy_at:
+            self._for_rounds = None
+            if store.tidy(self._deep_rows()) is not None:
+                self._tree = self._scan = None
 
     def _deep_rows(self) -> dict[int, Exact]:
         if not self.mixed:
@@ -120,7 +133,6 @@ class Index:
     def nearest(self, point: Point, k: int) -> Ints:
         """The k nearest of the rows added so far. The result is valid until the next search."""
         now = self.store.size
-        tree = self._tree or self.tree(now)
         if type(point) is Exact:
             if point.deep:
                 return self._settle(point, now, k)
@@ -129,7 +141,16 @@ class Index:
             return self._settle(Exact(point), now, k)
         if self._convert:
             point = self._convert(point)
-        return tree.nearest(point, now, k, self.whole and self._is_whole(point))
+        engine = self._for_rounds or self._choose_for_rounds(k)
+        return engine.nearest(point, now, k, self.whole and self._is_whole(point))
+
+    def _choose_for_rounds(self, k: int) -> Tree | Scan:
+        """The latest rows stand in for the queries to come, each as its own extra neighbor."""
+        now = self.store.size
+        latest = self.store.x[max(now - 64, 0) : now]
+        scans = self._should_scan(latest, Clock(now), k + 1, self.whole, alone=True)
+        self._for_rounds = self._scanner(now) if scans else self.tree(now)
+        return self._for_rounds
 
     def _settle(self, point: Exact, now: int, k: int) -> Ints:
         rows = self._mix().settle(point, self.tree(now), now, k)
@@ -156,7 +177,7 @@ class Index:
         store, first = self.store, self.store.size - len(points)
         on_the_line = self.metric.dim == 1 and self.metric.flat and not store.forgets
         if on_the_line and k == 1 and 8 * len(points) > store.size:
-            self._tree = None
+            self._tree = self._for_rounds = None
             values = store.x[: store.size, 0]
             return aside(lambda: nearest_earlier(values), len(points))[first:, None]
         x = store.x[first : store.size]
@@ -190,10 +211,7 @@ class Index:
         """`own` says that the queries are the store's last rows."""
         store, whole = self.store, self.whole if own else self.are_whole(x)
         if self._should_scan(x, clock, k, whole):
-            from online_nn.neighbors.dense import scan
-
-            self._tree = None
-            return scan(store, self.metric, whole, x, clock, k)
+            return self._scanner(clock.now).search(x, clock, k, whole)
         tree = self.tree(clock.now)
         tree.catch_up(clock.now)
         if own := own and 64 * len(x) > store.size:
@@ -201,23 +219,32 @@ class Index:
             own = not store.forgets or bool((store.expires[slots] > slots + 1).all())
         return tree.search(x, clock, k, whole, own)[0]
 
-    def _should_scan(self, x: Floats, clock: Clock, k: int, whole: bool) -> bool:
-        """Try the tree on a few queries, and set its cost against a scan's, in nanoseconds."""
-        dim, rounds, now = self.metric.dim, self.store.rounds, clock.now
-        # Beyond that weight, a weighted coordinate may overflow before the scan scales it down.
-        if dim < 6 or len(x) < 64 or self.mixed or self.metric.factors.max() > 2**26:
+    def _should_scan(
+        self, x: Floats, clock: Clock, k: int, whole: bool, alone: bool = False
+    ) -> bool:
+        """Try the tree on a few queries, and set its cost against a scan's."""
+        store, metric, now = self.store, self.metric, clock.now
+        if metric.dim < 6 or self.mixed:
             return False
-        if not (live := len(self.store.live(now))) or rounds < self._scan_until:
-            return bool(live)
-        tree, some = self.tree(now), slice(len(x) // 32, None, len(x) // 16)
-        tree.catch_up(now)
-        sample = np.ascontiguousarray(x[some])
-        visits = tree.search(sample, clock.of(some), k, whole)[1] / len(sample)
-        seen = max(min(live - (self.store.size - now) / 2, self._slab / 2 + 512), k)
-        walk = visits * (5 * dim + 12) + 40 * k
-        scan = seen / 64 * (0.55 * dim + 2) + k * math.log(seen / k + 1) * (25 + dim)
-        if walk > 3 * scan:
-            self._scan_until = 4 * rounds
+        if store.rounds < self._scan_until and (self._scan or len(x) >= 64):
+            return True
+        if len(x) < 64 or len(live := store.live(now)) < 64:
+            return bool(self._scan and not self._tree)
+        from online_nn.neighbors.choice import scan_cost, walk_cost, walk_cost_up_to
+
+        seen = max(min(len(live) - (store.size - now) / 2, self._slab / 2 + 512), k)
+        scan, some = scan_cost(metric, seen, k, alone), slice(len(x) // 32, None, len(x) // 16)
+
+        def on_a_few(tree: Tree) -> float:
+            return walk_cost(tree, x[some], Clock(tree.store.size), k, whole)
+
+        sampled = live[-int(seen) :] if self._window else live
+        if (walk := walk_cost_up_to(scan, store, sampled, metric, on_a_few)) <= 2 * scan:
+            tree = self.tree(now)
+            tree.catch_up(now)
+            walk = walk_cost(tree, x[some], clock.of(some), k, whole)
+        if walk > 2 * scan and not alone:
+            self._scan_until = 4 * store.rounds
         return bool(walk > scan)
 
     def within(self, points: Block, slots: Ints, radius: Fraction) -> Bools:
@@ -257,8 +284,8 @@ class Index:
             for row, last in zip(rows.tolist(), rounds.tolist(), strict=True):
                 self.mixed.deep.expire(row, last)
         slots = self.store.expire(rows, rounds)
-        if self._tree:
-            self._tree.revise(slots)
+        for engine in filter(None, (self._tree, self._scan)):
+            engine.revise(slots)
 
     def live(self) -> Ints:
         """The slots of the rows that a search would now see."""

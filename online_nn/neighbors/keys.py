@@ -24,6 +24,12 @@ def fold_vector(norm: int, keys: Vector, gaps: Vector) -> Vector:
 
 
 @inlined
+def joined(norm: int, keys: Vector) -> float:
+    """The key of all the coordinates that these lanes have taken."""
+    return float(lanes.greatest(keys) if norm == CHEBYSHEV else lanes.total(keys))
+
+
+@inlined
 def fold(norm: int, key: float, gap: float) -> float:
     """The same for one key."""
     if norm == EUCLIDEAN:

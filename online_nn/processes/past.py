@@ -7,7 +7,7 @@ from typing import Protocol
 
 from online_nn.core.description import Table
 from online_nn.core.facts import LearnerFacts
-from online_nn.core.points import Array, Bools, Label, Point
+from online_nn.core.points import Array, Bools, Floats, Label, Point
 from online_nn.spaces import Space
 from online_nn.targets import Target
 
@@ -76,6 +76,9 @@ class Past(Protocol):
     def predict_many(self, X: Iterable[Point]) -> Array: ...
 
     def wrong_many(self, X: Iterable[Point]) -> Bools: ...
+
+    def voters(self, x: Floats, k: int) -> Floats | None:
+        """For each of these points, its k nearest points in memory. None if it cannot say."""
 
     def log(self, **values: object) -> None:
         """Put values in `trace.log` for this draw: one for all its rows, or one for each."""

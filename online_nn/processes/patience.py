@@ -13,6 +13,7 @@ import numpy as np
 from online_nn.core.errors import InputError
 from online_nn.core.limits import fits
 from online_nn.core.points import Ints, Tape
+from online_nn.core.thinned import Thinned
 from online_nn.processes import bisection, interval
 from online_nn.processes.base import Move, Process, Rng
 from online_nn.processes.past import Past
@@ -33,11 +34,20 @@ class Patient(Process):
         """The chance to land in E, given ln ν(E)."""
         raise NotImplementedError
 
+    def thins(self, past: Past) -> bool:
+        """Whether `thinned` is the quicker way to the same law."""
+        return False
+
+    def thinned(self, past: Past, rng: Rng, limit: int) -> Thinned:
+        raise NotImplementedError
+
     def draw(self, past: Past, rng: Rng, limit: int) -> Move:
         if interval.applies(past):
             return interval.draw(past, rng, limit, self.chance)
         if past.round == 0:
             return past.space.draw(rng, 1)
+        if self.thins(past):
+            return self.thinned(past, rng, min(limit, TAPE_ROUNDS))
         return fresh_tape(past, rng, self.patience(rng, min(limit, TAPE_ROUNDS)), limit)
 
 

@@ -10,12 +10,17 @@ import numpy as np
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import parameter, parametrized, within
 from online_nn.core.points import Floats, Ints
+from online_nn.core.thinned import Thinned
 from online_nn.processes.base import Process, Rng, cube
 from online_nn.processes.past import Past
 from online_nn.processes.patience import Patient
 from online_nn.processes.setting import Domination
+from online_nn.processes.thinning import Thinner
 
 MOST_TRIES = 10**6
+_MANY_TRIES = 256
+"""With more than these a round, they are thinned."""
+_IN_VAIN = 2**25
 
 
 def smooth_rate(delta: float, sigma: Fraction) -> float:
@@ -47,6 +52,22 @@ class Smoothed(Patient):
 
     def patience(self, rng: Rng, count: int) -> Ints:
         return tries_for(self.sigma, rng, count)
+
+    def thins(self, past: Past) -> bool:
+        return _MANY_TRIES * self.sigma < 1
+
+    def thinned(self, past: Past, rng: Rng, limit: int) -> Thinned:
+        if (thinner := Thinner.of(past)).in_vain > _IN_VAIN:
+            raise InputError(
+                f"One round has drawn {thinner.in_vain:,} tries and found no mistake, and none can "
+                "be ruled out unseen here. Use a larger sigma, or the process adversary."
+            )
+        tries, extra = divmod(min(1 / self.sigma, Fraction(10**300)), 1)
+
+        def tries_of(count: int) -> Floats:
+            return float(tries) + (rng.random(count) < float(extra))
+
+        return thinner.draw(past, rng, limit, tries_of, 2 * _IN_VAIN)
 
     def chance(self, log_mass: float) -> float:
         if log_mass >= 0:

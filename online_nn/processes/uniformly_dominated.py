@@ -10,10 +10,13 @@ import numpy as np
 
 from online_nn.core.facts import Prediction
 from online_nn.core.parameters import parameter, parametrized, within
-from online_nn.core.points import Ints
+from online_nn.core.points import Floats, Ints
+from online_nn.core.thinned import Thinned
 from online_nn.processes.base import Rng
+from online_nn.processes.past import Past
 from online_nn.processes.patience import Patient
 from online_nn.processes.setting import HALF, Domination, Setting
+from online_nn.processes.thinning import Thinner, waits
 from online_nn.processes.threshold_laws import SHRINKAGE
 
 MOST_TRIES = 10**4
@@ -23,8 +26,8 @@ MOST_TRIES = 10**4
 class UniformlyDominated(Patient):
     """The adversary that quits after its j-th miss with chance α/j. ε(δ) = δ^α.
 
-    Where it draws its tries (anywhere but 1-NN against a noiseless threshold on the line), it stops
-    at 10⁴ of them, so that ε(δ) ≤ 10⁴·δ as well.
+    It also quits after 10⁴ tries that it had to draw, as its mean patience is infinite. Tries that
+    land where the learner is known to be right are not drawn, and have no limit.
     """
 
     domination = Domination.UNIFORM
@@ -43,7 +46,19 @@ class UniformlyDominated(Patient):
 
     def rate(self, delta: float, dim: int = 1) -> float:
         bound: float = delta ** float(self.alpha)
-        return min(bound, MOST_TRIES * delta) if dim > 1 else bound
+        return bound
+
+    def thins(self, past: Past) -> bool:
+        return self.alpha < 1 and Thinner.of(past).cells is not None
+
+    def thinned(self, past: Past, rng: Rng, limit: int) -> Thinned:
+        """Its tries are geometric, given a chance to quit that has the law Beta(α, 1 - α)."""
+        shape = max(float(self.alpha), 1e-300), max(float(1 - self.alpha), 1e-300)
+
+        def tries_of(count: int) -> Floats:
+            return waits(rng.beta(*shape, count), rng, count)
+
+        return Thinner.of(past).draw(past, rng, limit, tries_of, MOST_TRIES - 1)
 
     def patience(self, rng: Rng, count: int) -> Ints:
         quit_by = 1 - np.cumprod(1 - float(self.alpha) / np.arange(1, MOST_TRIES))

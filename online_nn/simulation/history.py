@@ -115,6 +115,11 @@ class History:
             return shortcuts.predict_block(block.x)
         return np.array([self.code_at(block.point(row)) for row in range(len(block))], float)
 
+    def voters(self, x: Floats, k: int) -> Floats | None:
+        self._catch_up()
+        shortcuts = self._referee.player.shortcuts
+        return shortcuts.tapes.voters(x, k) if shortcuts and shortcuts.tapes else None
+
     def log(self, **values: object) -> None:
         self.logged.update(values)
 

@@ -11,6 +11,7 @@ from online_nn.core.description import is_shipped
 from online_nn.core.errors import InputError
 from online_nn.core.limits import check_room_for_digits
 from online_nn.core.points import Block, Bools, Floats, Point, Tape, detached
+from online_nn.core.thinned import Thinned
 from online_nn.processes.base import Move, as_process
 from online_nn.simulation.blame import blame
 from online_nn.simulation.history import History
@@ -70,6 +71,8 @@ class Played:
         single = kind is tuple or (kind is np.ndarray and move.shape == (self._dim,))
         if kind is Tape:
             self._take_tape(move)
+        elif kind is Thinned:
+            self._take_thinned(move)
         elif single or (block := self._as_block(move)) is None:
             self._take_point(self._space.point(move))
         else:
@@ -124,6 +127,26 @@ class Played:
         sheet.add_labels(truth[answers.chosen], revealed[answers.chosen])
         self._referee.accept(answers)
 
+    def _take_thinned(self, tape: Thinned) -> None:
+        self.settle()
+        sheet, shortcuts = self._sheet, self._referee.player.shortcuts
+        tape.tries, candidates = tape.tries[: sheet.rows - sheet.played], tape.candidates
+        sheet.make_room(len(tape.tries))
+        truth, tapes = self.labeller.truth(candidates), shortcuts and shortcuts.tapes
+        # Noise is drawn by the round, and a candidate's round is not known beforehand.
+        if candidates.exact or self.labeller.noisy or not tapes:
+            while (point := self._chosen(tape, truth)) is not None:
+                self._take_point(point)
+        elif len((answers := tapes.play_thinned(tape, truth)).neighbor):
+            sheet.add_block(Block(candidates.x[answers.chosen]))
+            sheet.add_labels(truth[answers.chosen], truth[answers.chosen])
+            self._referee.accept(answers)
+
+    def _chosen(self, tape: Thinned, truth: Floats) -> Point | None:
+        past, point = self.past, tape.candidates.point
+        chosen = tape.choose(lambda c: past.errs(past.code_at(point(c)), truth[c]))
+        return None if chosen is None else point(chosen)
+
     def _first_wrong(self, candidates: Block, truth: Floats, first: int, stop: int) -> Point:
         """The first of these candidates that the learner gets wrong, or else the last."""
         for c in range(first, stop - 1):
@@ -159,7 +182,10 @@ class Played:
         try:
             for _ in range(count):
                 process, past.state = deepcopy((self.process, state))
-                points.append(self._first_point(as_process(process).draw(past, rng, 1)))
+                point = None
+                while point is None:
+                    point = self._first_point(as_process(process).draw(past, rng, 1))
+                points.append(point)
         except Exception as error:
             blame(error, past.round)
         finally:
@@ -167,7 +193,10 @@ class Played:
             past.logged.clear()
         return points
 
-    def _first_point(self, move: Move) -> Point:
+    def _first_point(self, move: Move) -> Point | None:
+        """None where the round has to go on with another tape."""
+        if type(move) is Thinned:
+            return self._chosen(move, self.labeller.truth(move.candidates))
         if type(move) is Tape:
             tries = self._checked(move.candidates.part(0, int(move.patience[0])))
             return self._first_wrong(tries, self.labeller.truth(tries), 0, len(tries))

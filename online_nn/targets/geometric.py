@@ -175,9 +175,10 @@ class Ball(Formula):
     def clearance(self, x: Floats) -> Floats | None:
         if self.radius < _TINY:
             return None
-        # |r - ‖x - c‖| = |level| / (r + ‖x - c‖), and the root is bounded by a mean, for speed.
+        # |r - ‖x - c‖| = |level| / (r + ‖x - c‖).
         radius, level = float(self.radius), self.levels(x)
-        return np.abs(level) / (2 * radius - level / (2 * radius)) - radius * 1e-12
+        from_center = np.sqrt(np.maximum(radius * radius * (1 + 1e-13) - level, 0))
+        return np.asarray(np.abs(level) / (radius + from_center) * (1 - 1e-12) - radius * 1e-12)
 
     def variety(self, space: Space) -> Variety | None:
         if type(space) is Sphere and {self.radius, *(self.center or ())} == {HALF}:
