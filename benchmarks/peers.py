@@ -106,3 +106,17 @@ def river_knn(window):
     from river import neighbors
 
     return neighbors.KNNClassifier(n_neighbors=1, engine=neighbors.LazySearch(window_size=window))
+
+
+def matrix_product(points, step=1024):
+    """Each row's nearest earlier row, inexactly: the largest q·x - ‖x‖²/2, by BLAS in float32."""
+    count, dim = points.shape
+    left, right = np.ones((2, count, dim + 1), np.float32)
+    left[:, :dim] = right[:, :dim] = points
+    right[:, dim] = -0.5 * np.einsum("ij,ij->i", left[:, :dim], left[:, :dim])
+    unborn, nearest = ~np.tri(step, k=-1, dtype=bool), []
+    for first in range(0, count, step):
+        scores = left[first : first + step] @ right[: first + step].T
+        np.copyto(scores[:, first:], -np.inf, where=unborn[: len(scores), : len(scores)])
+        nearest.append(scores.argmax(axis=1))
+    return np.append(-1, np.concatenate(nearest)[1:])

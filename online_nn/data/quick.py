@@ -37,7 +37,7 @@ class QuickColumns:
     def is_numeric(self, column: int) -> bool:
         return False
 
-    def words(self, column: int, rows: int | None = None) -> Words:
+    def words(self, column: int, rows: int | None = None, literal: bool = False) -> Words:
         return words_of(word(cells[column], self.is_arff) for cells in self.rows)
 
     def points(self, chosen: Sequence[int]) -> Cells:

@@ -21,7 +21,7 @@ from online_nn.learners.memory import Expiries, Memory
 from online_nn.learners.neighborhood import Neighborhood
 from online_nn.learners.shortcuts import KNNShortcuts
 from online_nn.learners.snapshot import Snapshot
-from online_nn.learners.started import NAMELESS, Started
+from online_nn.learners.started import NAMELESS, Started, reader_of
 from online_nn.learners.timetable import Timetable
 from online_nn.learners.vote import NO_LENGTHS, Teller, Vote
 from online_nn.neighbors.index import Index
@@ -49,7 +49,7 @@ class RunningKNN(Started):
         self._rows = Neighborhood(space, memory)
         self.index, self._store = self._rows.index, self._rows.store
         self.neighbor, self.outcome = -1, np.empty(0)
-        self._votes = vote.needed
+        self._votes, self._read = vote.needed, reader_of(space)
         self._evicts, self._forgets = memory.evicts, memory.evicts or memory.plans
         # A point of R^d cannot change, so the answer to the last one is kept, with its round.
         self._asked: object = _NOTHING
@@ -59,7 +59,7 @@ class RunningKNN(Started):
     # For users. `predict` and `learn` spell out their steps, as calls were a fifth of their time.
 
     def predict(self, x: Point) -> Label:
-        point = self.space.point(x) if type(x) in NAMELESS else self._point(x)
+        point = self._read(x) if type(x) in NAMELESS else self._point(x)
         with self._lock:
             code = self.predict_code(point)
             return self.codes.decode(code) if code == code else None
@@ -67,7 +67,7 @@ class RunningKNN(Started):
     def learn(self, x: Point, y: Label) -> None:
         plain = type(x) in NAMELESS and self.has_coordinates
         with self._lock:
-            point = self.space.point(x) if plain else self._to_keep(x)
+            point = self._read(x) if plain else self._to_keep(x)
             self.learn_code(point, self.codes.encode(y))
             if self.codes.count > self._prune_at:
                 self._prune()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from _thread import RLock
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 
 import numpy as np
 
@@ -19,6 +19,24 @@ class Lock(RLock):  # type: ignore[misc]
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Lock, ()
+
+
+def reader_of(space: Space) -> Callable[[Point], Point]:
+    """`space.point`. A long array that comes twice, to be predicted and learned, is read once."""
+    if space.coordinates <= 64:
+        return space.point
+    latest: tuple[object, Point] = None, None
+
+    def read(x: Point) -> Point:
+        nonlocal latest
+        if type(x) is not np.ndarray or x.dtype.kind != "f":
+            return space.point(x)
+        content, (before, point) = (x.dtype, x.shape, x.tobytes()), latest
+        if content != before:
+            latest = content, (point := space.point(x))
+        return point
+
+    return read
 
 
 class Started:

@@ -19,7 +19,7 @@ from online_nn.neighbors.wide import (
 
 
 @kernel
-def _directions(x: Floats, weights: Floats, out: Floats) -> None:
+def fill_directions(x: Floats, weights: Floats, out: Floats) -> None:
     """Dividing by the largest coordinate first gives every multiple of a point the same row."""
     dim = len(weights)
     for row in range(len(x)):
@@ -69,7 +69,9 @@ def _rescaled(x: Floats, weights: Floats, out: Floats) -> float:
 def directions(x: Floats, weights: Floats, out: Floats) -> Floats:
     """Fill `out` with each row's direction; and then with the row, if it has the room."""
     x = np.ascontiguousarray(x, np.float64)
-    spread(lambda a, b: _directions(x[a:b], weights, out[a:b]), every(2**18 // x.shape[1], len(x)))
+    spread(
+        lambda a, b: fill_directions(x[a:b], weights, out[a:b]), every(2**18 // x.shape[1], len(x))
+    )
     return out
 
 

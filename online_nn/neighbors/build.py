@@ -191,7 +191,7 @@ def build(
                 box[node, axis, lane], box[twin, axis, lane] = np.inf, -np.inf
         if size <= WIDTH:
             meta[page, TWIN], meta[page, COUNT] = LEAF, size
-            earliest, latest = LAST, 0
+            earliest, latest = integer(LAST), integer(0)
             for lane in range(size):
                 row = site.order[start + lane]
                 slot = site.slots[row] if len(site.slots) else row
@@ -311,7 +311,7 @@ def insert(
             tags[page, SLOT, lane], tags[page, EXPIRES, lane] = slot, expires[slot]
             for axis in range(box.shape[1]):
                 box[page, axis, lane] = q[axis]
-            _cover(pages, up, q, q, slot, integer(expires[slot]))
+            _cover(pages, integer(up), q, q, slot, integer(expires[slot]))
             continue
         size = _take_apart(pages, site, page, now) + 1
         if head[FREE] <= _pages_for(size) or level > DEPTH - 10 or size >= len(site.order):

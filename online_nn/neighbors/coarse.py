@@ -91,7 +91,7 @@ def _round(row: Floats, frame: Frame, batch: Batch, i: int) -> None:
     for axis in range(dim):
         whole = np.rint(values[axis] * (1 / step))
         values[axis] -= whole * step
-        out[axis] = small = np.int32(whole)
+        out[axis] = small = integer(np.int32(whole))
         total, squares = total + small, squares + small * small
     for at in range(0, dim, WIDTH):
         moved = lanes.add_square(moved, lanes.load(values[at:]))
@@ -184,12 +184,16 @@ def _test(products: Vector, sketch: Sketch, page: int, terms: Floats) -> tuple[V
 
 
 @inlined
-def _four_products(words: Ints, page: int, batch: Batch, group: int) -> tuple[Vector, ...]:
+def _four_products(
+    words: Ints, page: int, batch: Batch, group: int, alone: bool
+) -> tuple[Vector, ...]:
     sums, four = batch.sums[group:], batch.words[group:]
     a, b = lanes.full(words, sums[0]), lanes.full(words, sums[1])
     c, d = lanes.full(words, sums[2]), lanes.full(words, sums[3])
     p, q, r, s = four[0], four[1], four[2], four[3]
-    for word in range(len(p)):
+    for word in range(len(p) if alone else 0):
+        a = lanes.add_byte_products(a, lanes.load(words, page, word), p[word])
+    for word in range(0 if alone else len(p)):
         rows = lanes.load(words, page, word)
         a = lanes.add_byte_products(a, rows, p[word])
         b = lanes.add_byte_products(b, rows, q[word])
@@ -219,12 +223,14 @@ def scan(
         _set_reach(batch.terms[i], np.inf)
         batch.waiting[i] = 0
     allowed = size * (8 * k + 32)
-    for page in range(pages - 1, -1, -1):
+    for step in range(pages):
+        # The latest rows first. But lone queries go to and fro, to start on what is in the cache.
+        page = step if size == 1 and latest % 2 else pages - 1 - step
         if is_idle(tags, page, sketch.terms, earliest, latest):
             continue
         allowed += size // 2 + 1
         for group in range(0, size, TOGETHER):
-            a, b, c, d = _four_products(sketch.words, page, batch, group)
+            a, b, c, d = _four_products(sketch.words, page, batch, group, size == 1)
             terms = batch.terms[group:]
             passing = _test(a, sketch, page, terms[0])[1] | _test(b, sketch, page, terms[1])[1]
             passing |= _test(c, sketch, page, terms[2])[1] | _test(d, sketch, page, terms[3])[1]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
+from struct import pack
 
 import numpy as np
 from attrs import field, frozen
@@ -39,7 +40,14 @@ class Cosine(Metric):
         return self.stored(x, np.empty((len(x), self.dim)))
 
     def stored_one(self, point: Point) -> tuple[float, ...]:
-        return tuple(self.stored(np.array([point]))[0].tolist())
+        from online_nn.neighbors.angles import fill_directions
+
+        row = np.ndarray((1, self.dim), float, bytearray(pack(f"{self.dim}d", *point)))
+        fill_directions(row, self.stretched.factors, direction := np.empty_like(row))
+        return (*direction[0].tolist(), *point)
+
+    def may_refuse(self, point: tuple[float, ...]) -> bool:
+        return bool(self.stretched.weights) or not any(point)
 
     def restored(self, rows: Floats) -> Array:
         return np.ascontiguousarray(rows[:, self.dim :])

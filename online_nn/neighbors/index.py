@@ -45,8 +45,9 @@ class Index:
         self._for_rounds: Tree | Scan | None = None
         """Which of them takes single queries, until the store has doubled."""
         self.expect_window(window)
-        self._scan_until = 0
-        self._convert = metric.stored_one if metric.converts else None
+        self._scan_until = self._review_at = 0
+        self._converts = metric.converts
+        self._converted: tuple[Point, tuple[float, ...]] = None, ()
         # While all coordinates but discrete ones are integers below this, no key is ever rounded.
         factors, rho = metric.factors, metric.for_lengths
         self._largest_whole = 2.0**25 / math.sqrt(metric.dim) / max(factors.max(), 1)
@@ -95,6 +96,12 @@ class Index:
         x = rows[:, self._measured]
         return bool((x == np.rint(x)).all() and np.abs(x).max(initial=0) < self._largest_whole)
 
+    def _convert(self, point: Point) -> tuple[float, ...]:
+        """A point that was asked about is often added next."""
+        if point is not self._converted[0]:
+            self._converted = point, self.metric.stored_one(point)
+        return self._converted[1]
+
     def _mix(self) -> Mixed:
         if self.mixed is None:
             from online_nn.neighbors.mixed import Mixed
@@ -103,12 +110,14 @@ class Index:
         return self.mixed
 
     def tidy(self) -> None:
-        """Drop expired rows once they may outnumber the others."""
+        """Drop expired rows once they may outnumber the others, and choose the engine afresh."""
         store = self.store
-        if store.size >= store.tidy_at:
-            self._for_rounds = None
-            if store.tidy(self._deep_rows()) is not None:
-                self._tree = self._scan = None
+        if store.size < self._review_at:
+            return
+        if store.size >= store.tidy_at and store.tidy(self._deep_rows()) is not None:
+            self._tree = self._scan = None
+        sooner = 2 * store.size + 64 if self.metric.dim > 16 else NEVER
+        self._for_rounds, self._review_at = None, min(store.tidy_at, sooner)
 
     def _deep_rows(self) -> dict[int, Exact]:
         if not self.mixed:
@@ -118,14 +127,14 @@ class Index:
 
     def add(self, point: Point, payload: float, expires: int = NEVER) -> None:
         store = self.store
-        if store.size >= store.tidy_at:
+        if store.size >= self._review_at:
             self.tidy()
         if type(point) is Exact:
             if point.deep:
                 self._mix().add(point, store.rounds, expires)
                 expires = 0  # It keeps a slot for its payload, which no float engine sees.
             point = point.near
-        if self._convert:
+        if self._converts:
             point = self._convert(point)
         self.whole = self.whole and self._is_whole(point)
         store.add_one(point, payload, expires)
@@ -139,7 +148,7 @@ class Index:
             point = point.near
         if self.mixed:
             return self._settle(Exact(point), now, k)
-        if self._convert:
+        if self._converts:
             point = self._convert(point)
         engine = self._for_rounds or self._choose_for_rounds(k)
         return engine.nearest(point, now, k, self.whole and self._is_whole(point))
@@ -243,7 +252,7 @@ class Index:
             tree = self.tree(now)
             tree.catch_up(now)
             walk = walk_cost(tree, x[some], clock.of(some), k, whole)
-        if walk > 2 * scan and not alone:
+        if walk > 2 * scan:
             self._scan_until = 4 * store.rounds
         return bool(walk > scan)
 
@@ -284,8 +293,10 @@ class Index:
             for row, last in zip(rows.tolist(), rounds.tolist(), strict=True):
                 self.mixed.deep.expire(row, last)
         slots = self.store.expire(rows, rounds)
-        for engine in filter(None, (self._tree, self._scan)):
-            engine.revise(slots)
+        if self._tree:
+            self._tree.revise(slots)
+        if self._scan:
+            self._scan.revise(slots)
 
     def live(self) -> Ints:
         """The slots of the rows that a search would now see."""

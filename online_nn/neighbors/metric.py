@@ -95,6 +95,10 @@ class Metric:
         wraps = CIRCLE in (self.axes or ())
         return "lies outside [0, 1]. Take each coordinate mod 1" if wraps else None
 
+    def may_refuse(self, point: tuple[float, ...]) -> bool:
+        """A quick look at one point."""
+        return True
+
     def refuses(self, x: Floats) -> Bools:
         return np.asarray(((x < 0) | (x > 1))[:, self.kinds == CIRCLE].any(axis=1))
 

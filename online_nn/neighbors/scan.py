@@ -45,6 +45,7 @@ class Scan:
 
     def __init__(self, store: Store, metric: Metric, now: int) -> None:
         self.store, self.metric = store, metric
+        self._k, self._x = 0, store.x
         self._rebuild(now)
 
     def _rebuild(self, now: int) -> None:
@@ -174,13 +175,19 @@ class Scan:
         one.filled = self._count
 
     def _possible_gaps(self, queries: Floats) -> Floats:
-        """Under Chebyshev's norm, rows of a few values nearly all tie. See `Ranks.gaps`."""
+        """Rows of a few values tie often. See `Ranks.gaps`."""
         rho, rows = self._metrics[0], self.store.x[: self.store.size]
-        if rho.norm != CHEBYSHEV or self.metric.axes or (rho.weights != 1).any():
+        if not self.metric.flat or (rho.weights != 1).any():
             return _NO_GAPS
-        values = np.unique(queries[:: len(queries) // 64 + 1])
-        if len(values) > _FEW_VALUES or not all(np.isin(x, values).all() for x in (queries, rows)):
+        values = np.unique(queries[:: len(queries) // 16 + 1, :64])
+        few = len(values) <= (_FEW_VALUES if rho.norm == CHEBYSHEV else 2)
+        if not (few and 1e-100 < np.ptp(values) < 1e100):
             return _NO_GAPS
+        if not all(np.isin(x, values).all() for x in (queries, rows)):
+            return _NO_GAPS
+        if rho.norm != CHEBYSHEV:  # A key counts the coordinates that differ.
+            counts = np.arange(self.metric.dim + 1)
+            return np.array([counts + 0.5, counts - 1]) * float(self.metric.key_of(np.ptp(values)))
         exact = {abs(Fraction(a) - Fraction(b)) for a in values.tolist() for b in values.tolist()}
         keys, meanings = np.unique(list(map(float, exact)), return_counts=True)
         return np.array([keys, np.where(meanings == 1, np.append(-1, keys[:-1]), keys)])

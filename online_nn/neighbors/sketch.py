@@ -90,7 +90,7 @@ class Ranks(NamedTuple):
     best: Ints
     digits: Ints
     gaps: Floats
-    """If any: all that a key can be, rising; then the most that a nearer row's can, for each."""
+    """If any: rising bounds that part the keys; and under each, the most that a lesser key is."""
 
 
 def new_ranks(queries: int, k: int, gaps: Floats) -> Ranks:

@@ -11,12 +11,14 @@ from fractions import Fraction
 import numpy as np
 
 from online_nn.core.errors import InputError
-from online_nn.core.points import Block, Exact, Label
+from online_nn.core.points import Block, Exact, Label, Point
 from online_nn.processes.base import Move, Rng
 from online_nn.processes.past import Past
 from online_nn.spaces import Cube
 
 TRIES = 256
+_STUBBORN = 8
+"""After this many searches in vain, each next one waits half as long again as the last."""
 
 
 def draw(past: Past, rng: Rng) -> Move:
@@ -24,6 +26,17 @@ def draw(past: Past, rng: Rng) -> Move:
     space = past.space
     if not isinstance(space, Cube):
         raise InputError("Unlimited patience bisects, which needs a cube. Use a finite patience.")
+    failures, since = past.state.get("in vain", (0, 0))
+    if failures < _STUBBORN or past.round - since >= 1.5 ** (failures - _STUBBORN):
+        if (point := _search(past, space, rng)) is not None:
+            past.state.pop("in vain", None)
+            return point
+        past.state["in vain"] = failures + 1, past.round
+    past.log(gave_up=1)
+    return space.draw(rng, 1)
+
+
+def _search(past: Past, space: Cube, rng: Rng) -> Point | None:
     if pair := past.state.pop("pair", None) or _pair(past, space, rng):
         a, b, label = pair
         for _ in range(TRIES):
@@ -42,8 +55,7 @@ def draw(past: Past, rng: Rng) -> Move:
     for point in (x, *twins, *others):
         if past.wrong(point):
             return point
-    past.log(gave_up=1)
-    return space.draw(rng, 1)
+    return None
 
 
 def _pair(past: Past, space: Cube, rng: Rng) -> tuple[Exact, Exact, Label] | None:

@@ -18,7 +18,7 @@ from online_nn.processes.setting import Domination
 from online_nn.processes.thinning import Thinner
 
 MOST_TRIES = 10**6
-_MANY_TRIES = 256
+_MANY_TRIES = 100
 """With more than these a round, they are thinned."""
 _IN_VAIN = 2**25
 
@@ -65,7 +65,7 @@ class Smoothed(Patient):
         tries, extra = divmod(min(1 / self.sigma, Fraction(10**300)), 1)
 
         def tries_of(count: int) -> Floats:
-            return float(tries) + (rng.random(count) < float(extra))
+            return np.full(count, float(tries)) + (rng.random(count) < float(extra))
 
         return thinner.draw(past, rng, limit, tries_of, 2 * _IN_VAIN)
 

@@ -210,8 +210,8 @@ class VectorSpace(Space):
 
     def point(self, x: Point) -> Point:
         point = as_point(x, self.dim)
-        if self._picky:
-            self.check(np.array([nearest_floats(point)]))
+        if self._picky and self.rho.may_refuse(near := nearest_floats(point)):
+            self.check(np.array([near]))
         return point
 
     @cached_property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 
@@ -21,6 +22,8 @@ from online_nn.targets.base import (
     first_axis_only,
     two_on_a_cube,
 )
+
+_FEW = 16  # Fewer points than this are quicker one at a time.
 
 
 @parametrized
@@ -85,28 +88,22 @@ class RationalLine(Target):
 
 @parametrized
 class _ByFirstCoordinate(Target):
-    """A target that is `classify`, run on all floats at once and again exactly where in doubt."""
+    """A target whose exact `label` is needed only where its `classify` in floats is in doubt."""
 
-    def classify(self, x: Number, number: Number) -> tuple[Number, Number]:
-        """The labels of x₁, and how near it came to a border. `number` converts a constant."""
+    def classify(self, x: Floats) -> tuple[Array, Floats]:
+        """The labels of x₁, and how near it came to a border."""
         raise NotImplementedError
 
     def space_for(self, space: Space) -> Space:
         return coordinates(self, space)
 
-    def label(self, x: Point) -> int:
-        return int(self._exactly([x])[0])
-
-    def _exactly(self, points: list[Point]) -> Array:
-        from gmpy2 import mpq
-
-        return self.classify(np.array([mpq(x[0]) for x in points], object), mpq)[0]  # type: ignore[no-any-return]
-
-    def labels(self, block: Block) -> Array:
-        labels, near = self.classify(block.x[:, 0], float)
-        if doubtful := np.flatnonzero(near < 2.0**-49).tolist():
-            labels[doubtful] = self._exactly([block.point(row) for row in doubtful])
-        return labels  # type: ignore[no-any-return]
+    def _labels(self, block: Block) -> Array:
+        if len(block) < _FEW:
+            return np.array([self.label(block.point(row)) for row in range(len(block))], int)
+        labels, near = self.classify(block.x[:, 0])
+        for row in np.flatnonzero(near < 2.0**-49).tolist():
+            labels[row] = self.label(block.point(row))
+        return labels
 
 
 @parametrized
@@ -123,16 +120,34 @@ class FatCantor(_ByFirstCoordinate):
     reads = first_axis_only
     variety = two_on_a_cube
 
-    def classify(self, x: Number, number: Number) -> tuple[Number, Number]:
-        # Each stage folds the two halves that remain onto one, [0, length].
-        inside, near = (x >= 0) & (x <= 1), np.minimum(abs(x), abs(x - 1))
-        length = Fraction(1)
-        for stage in range(1, self.depth + 1):
-            x = np.minimum(x, number(length) - x)
-            length = (length - Fraction(1, 4**stage)) / 2
-            near = np.where(inside, np.minimum(near, abs(x - number(length))), near)
-            inside &= x <= number(length)
+    def label(self, x: Point) -> int:
+        """Each stage folds the two halves that remain onto one, [0, length]."""
+        from gmpy2 import mpq
+
+        t, whole = mpq(x[0]), 1
+        for length in _lengths(self.depth):
+            t, whole = min(t, whole - t), length
+            if not 0 <= t <= length:
+                return 0
+        return 1
+
+    labels = _ByFirstCoordinate._labels
+
+    def classify(self, x: Floats) -> tuple[Array, Floats]:
+        inside, near, whole = (x >= 0) & (x <= 1), np.minimum(abs(x), abs(x - 1)), 1.0
+        for length in map(float, _lengths(self.depth)):
+            x, whole = np.minimum(x, whole - x), length
+            near = np.where(inside, np.minimum(near, abs(x - length)), near)
+            inside &= x <= length
         return inside.astype(np.int8), near
+
+
+@cache
+def _lengths(depth: int) -> list[Number]:
+    """Of the fat Cantor set's pieces after each stage."""
+    from gmpy2 import mpq
+
+    return [mpq(2**stage + 1, 2 * 4**stage) for stage in range(1, depth + 1)]
 
 
 @parametrized
@@ -151,19 +166,25 @@ class Stripes(_ByFirstCoordinate):
     def classes(self) -> tuple[int, ...]:  # type: ignore[override]
         return tuple(range(self.count))
 
-    def classify(self, x: Number, number: Number) -> tuple[Number, Number]:
+    def label(self, x: Point) -> int:
+        from gmpy2 import mpq
+
+        return min(max(int(mpq(x[0]) * self.count), 0), self.count - 1)
+
+    labels = _ByFirstCoordinate._labels
+
+    def classify(self, x: Floats) -> tuple[Array, Floats]:
         scaled = np.clip(x, 0, 1) * self.count
         border = np.clip((2 * scaled + 1) // 2, 1, self.count - 1)
-        return np.minimum(scaled // 1, self.count - 1).astype(np.int64), abs(
-            scaled - border
-        ) / self.count
+        labels = np.minimum(scaled // 1, self.count - 1).astype(np.int64)
+        return labels, abs(scaled - border) / self.count
 
     def crossing(self, dim: int) -> Crossing:
         width, rest = Fraction(1, self.count), dim - 1
         return (width,) + (Fraction(1, 2),) * rest, (width / 2,) + (Fraction(0),) * rest
 
     def clearance(self, x: Floats) -> Floats:
-        return self.classify(x[:, 0], float)[1]  # type: ignore[no-any-return]
+        return self.classify(x[:, 0])[1]
 
 
 def _the_tree(target: Target, space: Space) -> Space:

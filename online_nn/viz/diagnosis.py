@@ -159,7 +159,7 @@ def draw_asking(ax: Axes, runs: Sequence[Curves]) -> None:
     _draw(ax, runs, _asking, marks=True)
     for run in runs:
         for _, asked, wrong in _asking(run):
-            named, room = np.full(2, np.inf), ax.dataLim.max * (0.3, 0.09)
+            named, room = np.full(2, np.inf), np.multiply(ax.dataLim.max, (0.3, 0.09))
             for point, at in zip(_answering(run.ask_curve), np.c_[asked, wrong], strict=True):
                 if (abs(at - named) >= room).any():  # Or it would cover the last name.
                     name, named = f"R = {point['radius']:g}", at

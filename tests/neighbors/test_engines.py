@@ -66,7 +66,7 @@ def stepped(points, k, metric, window=None, weights=None):
 @given(settings(), st.sets(st.integers(1, 79), max_size=3), st.sampled_from([0, 0, 3]))
 def test_blocks(dense, setting, cuts, delay):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Index, "_should_scan", lambda *_: dense)
+        patch.setattr(Index, "_should_scan", lambda *_, **__: dense)
         assert swept(*setting, sorted(cuts), delay) == oracle.neighbors(*setting, delay)
 
 

@@ -72,7 +72,7 @@ def test_floats(metric, data):
     assert stepped(x, space, k, window) == expected
     for dense in (False, True):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Index, "_should_scan", lambda *_, dense=dense: dense)
+            patch.setattr(Index, "_should_scan", lambda *_, dense=dense, **__: dense)
             assert swept(x, space, k, window) == expected
 
 

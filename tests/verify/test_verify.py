@@ -10,10 +10,11 @@ from click.testing import CliRunner
 from online_nn.cli import main
 from online_nn.core import points
 from online_nn.learners.shortcuts import KNNShortcuts
-from online_nn.neighbors import dense, index
+from online_nn.neighbors import index
 from online_nn.neighbors.deep import DeepIndex
 from online_nn.neighbors.metric import Metric
 from online_nn.neighbors.ruler import Ruler
+from online_nn.neighbors.scan import Scan
 from online_nn.neighbors.store import LAST, Clock
 from online_nn.neighbors.tree import Tree
 from online_nn.neighbors.vantage import MetricTree
@@ -119,10 +120,10 @@ def in_rounds(patch, fault):
 
 
 def in_dense(patch, fault):
-    def scan(store, metric, whole, queries, clock, k):
-        return sweep(store.x, store.expires, metric, queries, clock, k, fault)
+    def faulty(scan, queries, clock, k, whole):
+        return sweep(scan.store.x, scan.store.expires, scan.metric, queries, clock, k, fault)
 
-    patch.setattr(dense, "scan", scan)
+    patch.setattr(Scan, "search", faulty)
 
 
 def in_tape(patch, fault):
