@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 
 NAMES = (
-    "replay inputs dense cliffs adaptive auto spaces scaling streaming startup reading sweeping "
+    "replay inputs dense cliffs combinations adaptive auto spaces scaling streaming startup reading sweeping "
     "animation plotting"
 )
 

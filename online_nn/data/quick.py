@@ -38,7 +38,7 @@ class QuickColumns:
         return False
 
     def words(self, column: int, rows: int | None = None, literal: bool = False) -> Words:
-        return words_of(word(cells[column], self.is_arff) for cells in self.rows)
+        return words_of(word(cells[column], self.is_arff or literal) for cells in self.rows)
 
     def points(self, chosen: Sequence[int]) -> Cells:
         x = np.array(

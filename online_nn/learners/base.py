@@ -90,7 +90,9 @@ class Tapes(Protocol):
     ) -> Answers:
         """Round i has the candidates up to ends[i]. A row within one's `margin` has its label."""
 
-    def play_thinned(self, tape: Thinned, labels: Floats) -> Answers: ...
+    def play_thinned(
+        self, tape: Thinned, truth: Floats, revealed: Floats, margin: Floats | None
+    ) -> Answers: ...
 
     def voters(self, x: Floats, k: int) -> Floats | None:
         """The k nearest rows of each point; None if fewer are held."""

@@ -39,7 +39,8 @@ class KNNShortcuts:
     def block_size(self, rows: int, late: bool) -> int:
         if self._index.mixed and (late or self._only_mistakes):
             return 0
-        if late and self._only_mistakes:
+        # Those go on a tape, which has only the tree; single rounds may scan.
+        if self._only_mistakes and (late or self._index.metric.dim > 128):
             return 0
         k = self._rows.most(self._vote.ks_now(rows), rows)
         most = max(_NEIGHBORS_A_BLOCK, 2 * rows) // (k + len(self._vote.ks))
@@ -132,9 +133,11 @@ class KNNShortcuts:
         rows = self._rows.store.x.take(self._index.nearest_many(x, k).ravel(), axis=0)
         return self._index.metric.restored(rows).reshape(len(x), k, -1)
 
-    def play_thinned(self, tape: Thinned, labels: Floats) -> Answers:
+    def play_thinned(
+        self, tape: Thinned, truth: Floats, revealed: Floats, margin: Floats | None
+    ) -> Answers:
         ends = len(tape.gaps) + np.arange(1, len(tape.tries) + 1)
-        return self.play_tape(tape.candidates.x, labels, labels, ends, None, tape)
+        return self.play_tape(tape.candidates.x, truth, revealed, ends, margin, tape)
 
     def play_tape(
         self,

@@ -97,7 +97,9 @@ def play_tape(
                 break
             if length(candidates[c], x[row], grid.rho, rho.angular) >= margin[c]:
                 break
-            c += 1
+            if thinned and cursor[CANDIDATE] == pool:
+                return True
+            c = _advance(cursor, tape.gaps, tape.tries, tape.most) if thinned else c + 1
         q = candidates[c]
         count, visits, leaf = search(
             pages, x, rho, work, q, now, largest(tape.ks[r]), pages.head[ROOT]

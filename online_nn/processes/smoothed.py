@@ -19,7 +19,7 @@ from online_nn.processes.thinning import Thinner
 
 MOST_TRIES = 10**6
 _MANY_TRIES = 100
-"""With more than these a round, they are thinned."""
+"""With more than these a round, they are thinned; where no sieve helps, with five times as many."""
 _IN_VAIN = 2**25
 
 
@@ -54,7 +54,9 @@ class Smoothed(Patient):
         return tries_for(self.sigma, rng, count)
 
     def thins(self, past: Past) -> bool:
-        return _MANY_TRIES * self.sigma < 1
+        if _MANY_TRIES * self.sigma >= 1:
+            return False
+        return 5 * _MANY_TRIES * self.sigma < 1 or Thinner.of(past).cells is not None
 
     def thinned(self, past: Past, rng: Rng, limit: int) -> Thinned:
         if (thinner := Thinner.of(past)).in_vain > _IN_VAIN:

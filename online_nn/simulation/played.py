@@ -12,6 +12,7 @@ from online_nn.core.errors import InputError
 from online_nn.core.limits import check_room_for_digits
 from online_nn.core.points import Block, Bools, Floats, Point, Tape, detached
 from online_nn.core.thinned import Thinned
+from online_nn.learners.base import Answers
 from online_nn.processes.base import Move, as_process
 from online_nn.simulation.blame import blame
 from online_nn.simulation.history import History
@@ -24,6 +25,8 @@ from online_nn.spaces import VectorSpace
 _CELLS_A_DRAW, _FIRST_DRAW = 2**18, 1024
 _ROWS_TO_LABEL = 2**16
 _ROWS_A_DIGIT_CHECK = 256
+_SIFTED = 20
+"""Candidates this many tries apart are all near the boundary, where margins spare no search."""
 
 
 class Played:
@@ -118,28 +121,35 @@ class Played:
             for first, stop in zip(ends - patience, ends, strict=True):
                 self._take_point(self._first_wrong(candidates, truth, first, stop))
             return
-        x, margin = candidates.x, None
-        truth, revealed = self.labeller.many(candidates, patience)
-        if not self.labeller.noisy and ends[-1] > 2 * len(ends) and 0 <= x.min() <= x.max() <= 1:
-            margin = self._target.clearance(x)
-        answers = tapes.play_tape(x, truth, revealed, ends, margin)
-        sheet.add_block(Block(x[answers.chosen]))
-        sheet.add_labels(truth[answers.chosen], revealed[answers.chosen])
-        self._referee.accept(answers)
+        x, (truth, revealed) = candidates.x, self.labeller.many(candidates, patience)
+        margin = self._margins(x) if ends[-1] > 2 * len(ends) else None
+        self._accept(tapes.play_tape(x, truth, revealed, ends, margin), x, truth, revealed)
 
     def _take_thinned(self, tape: Thinned) -> None:
         self.settle()
         sheet, shortcuts = self._sheet, self._referee.player.shortcuts
         tape.tries, candidates = tape.tries[: sheet.rows - sheet.played], tape.candidates
         sheet.make_room(len(tape.tries))
-        truth, tapes = self.labeller.truth(candidates), shortcuts and shortcuts.tapes
-        # Noise is drawn by the round, and a candidate's round is not known beforehand.
-        if candidates.exact or self.labeller.noisy or not tapes:
+        if candidates.exact or not (tapes := shortcuts and shortcuts.tapes):
+            truth = self.labeller.truth(candidates)
             while (point := self._chosen(tape, truth)) is not None:
                 self._take_point(point)
-        elif len((answers := tapes.play_thinned(tape, truth)).neighbor):
-            sheet.add_block(Block(candidates.x[answers.chosen]))
-            sheet.add_labels(truth[answers.chosen], truth[answers.chosen])
+            return
+        # Each candidate has noise of its own, as its round is not known beforehand.
+        truth, revealed = self.labeller.many(candidates)
+        margin = self._margins(candidates.x) if tape.gaps[:64].mean() < _SIFTED else None
+        self._accept(
+            tapes.play_thinned(tape, truth, revealed, margin), candidates.x, truth, revealed
+        )
+
+    def _margins(self, x: Floats) -> Floats | None:
+        known = not self.labeller.noisy and 0 <= x.min() <= x.max() <= 1
+        return self._target.clearance(x) if known else None
+
+    def _accept(self, answers: Answers, x: Floats, truth: Floats, revealed: Floats) -> None:
+        if len(answers.neighbor):
+            self._sheet.add_block(Block(x[answers.chosen]))
+            self._sheet.add_labels(truth[answers.chosen], revealed[answers.chosen])
             self._referee.accept(answers)
 
     def _chosen(self, tape: Thinned, truth: Floats) -> Point | None:

@@ -37,7 +37,7 @@ def outcomes(process, target, learner, steps, trials, seed):
     ids=["sieve", "three voters", "window", "noise", "heavy tail"],
 )
 def test_the_law_is_that_of_plain_rejection(process, target, learner, monkeypatch):
-    monkeypatch.setattr(smoothed, "_MANY_TRIES", 1)
+    monkeypatch.setattr(smoothed, "_MANY_TRIES", 0)
     monkeypatch.setattr(thinning, "_MOST_NUMBERS", 40)  # So that many rounds span two tapes.
     monkeypatch.setattr(thinning, "_SIFTING", 1)
     monkeypatch.setattr(thinning, "_ROOM", 0.1)
