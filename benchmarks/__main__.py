@@ -4,8 +4,8 @@ import sys
 from importlib import import_module
 
 NAMES = (
-    "replay inputs dense cliffs combinations adaptive auto spaces scaling streaming startup reading sweeping "
-    "animation plotting"
+    "replay inputs dense cliffs combinations adaptive auto spaces scaling streaming startup "
+    "reading sweeping animation plotting"
 )
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ def measure():
     if os.environ.get("VERBOSE"):
         print(*(f"{ratio:5.1f} {case}" for ratio, case in slow), sep="\n")
     worst, case = ratios[-1]
-    detail = f"{' × '.join(case)}; {len(slow)} are over, and the median is {ratios[len(ratios) // 2][0]:.2g}"
+    median = ratios[len(ratios) // 2][0]
+    detail = f"{' × '.join(case)}; {len(slow)} are over, and the median is {median:.2g}"
     work = f"the slowest of {len(ratios)} shipped combinations"
     yield Row(work, "an adaptive process in plain Python", worst, GOAL, detail, at_most=True)

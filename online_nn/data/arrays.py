@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from online_nn.core.errors import InputError
 from online_nn.core.points import Array
+from online_nn.data.assembly import beyond_whole_floats
 from online_nn.data.features import Interpreter
 from online_nn.data.roles import Wanted
 from online_nn.data.stream import (
@@ -22,7 +23,6 @@ from online_nn.data.stream import (
     Stream,
     Words,
     as_keys,
-    beyond_whole_floats,
     check_size,
     find,
     numbered,

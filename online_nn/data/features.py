@@ -16,9 +16,10 @@ from attrs import evolve
 
 from online_nn.core.errors import InputError
 from online_nn.core.points import Floats, Ints
+from online_nn.data.assembly import assemble, is_gap
 from online_nn.data.layout import is_number
 from online_nn.data.roles import Roles, Wanted
-from online_nn.data.stream import Cells, Columns, Stream, assemble, is_gap, show
+from online_nn.data.stream import Cells, Columns, Stream, show
 from online_nn.data.suspects import SAMPLE, no_category
 from online_nn.data.times import Timekeeper
 

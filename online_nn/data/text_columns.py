@@ -11,9 +11,10 @@ import polars as pl
 from attrs import define, field
 
 from online_nn.core.points import Floats
+from online_nn.data.assembly import beyond_whole_floats
 from online_nn.data.cells import Habits, classes, decimal_mark, numbers
 from online_nn.data.layout import Layout
-from online_nn.data.stream import MISSING, Cells, Origin, Words, beyond_whole_floats, words_of
+from online_nn.data.stream import MISSING, Cells, Origin, Words, words_of
 
 _SAMPLE_ROWS = 200
 

@@ -17,15 +17,15 @@ from online_nn.neighbors.pages import EXPIRES, SLOT, aligned
 from online_nn.neighbors.sketch import ROWS, TOGETHER, frame_of, new_ranks
 from online_nn.neighbors.store import LAST, Clock, Store
 
-FEWEST_FOR_BYTES = 24
-"""In fewer dimensions, testing the products costs more than bytes save."""
+_FEWEST_FOR_BYTES, _MOST_FOR_BYTES = 24, 2**17
+"""In fewer dimensions, testing the products costs more than bytes save. In more, they overflow."""
 _STRIKES, _FEW_VALUES = 3, 16
 _NO_GAPS = np.empty((2, 0))
 
 
 def takes_bytes(metric: Metric) -> bool:
     plain = metric.norm.kernel == EUCLIDEAN and not metric.axes
-    return plain and metric.dim >= FEWEST_FOR_BYTES and lanes.multiplies_bytes()
+    return plain and _FEWEST_FOR_BYTES <= metric.dim <= _MOST_FOR_BYTES and lanes.multiplies_bytes()
 
 
 class _Filter:

@@ -67,7 +67,7 @@ class Smoothed(Patient):
         tries, extra = divmod(min(1 / self.sigma, Fraction(10**300)), 1)
 
         def tries_of(count: int) -> Floats:
-            return np.full(count, float(tries)) + (rng.random(count) < float(extra))
+            return np.where(rng.random(count) < float(extra), float(tries + 1), float(tries))
 
         return thinner.draw(past, rng, limit, tries_of, 2 * _IN_VAIN)
 

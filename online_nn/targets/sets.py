@@ -90,8 +90,8 @@ class RationalLine(Target):
 class _ByFirstCoordinate(Target):
     """A target whose exact `label` is needed only where its `classify` in floats is in doubt."""
 
-    def classify(self, x: Floats) -> tuple[Array, Floats]:
-        """The labels of x₁, and how near it came to a border."""
+    def classify(self, x: Array, number: Number = float) -> tuple[Array, Array]:
+        """The labels of x₁, and how near it came to a border. `number` converts a constant."""
         raise NotImplementedError
 
     def space_for(self, space: Space) -> Space:
@@ -133,9 +133,9 @@ class FatCantor(_ByFirstCoordinate):
 
     labels = _ByFirstCoordinate._labels
 
-    def classify(self, x: Floats) -> tuple[Array, Floats]:
-        inside, near, whole = (x >= 0) & (x <= 1), np.minimum(abs(x), abs(x - 1)), 1.0
-        for length in map(float, _lengths(self.depth)):
+    def classify(self, x: Array, number: Number = float) -> tuple[Array, Array]:
+        inside, near, whole = (x >= 0) & (x <= 1), np.minimum(abs(x), abs(x - 1)), 1
+        for length in map(number, _lengths(self.depth)):
             x, whole = np.minimum(x, whole - x), length
             near = np.where(inside, np.minimum(near, abs(x - length)), near)
             inside &= x <= length
@@ -173,7 +173,7 @@ class Stripes(_ByFirstCoordinate):
 
     labels = _ByFirstCoordinate._labels
 
-    def classify(self, x: Floats) -> tuple[Array, Floats]:
+    def classify(self, x: Array, number: Number = float) -> tuple[Array, Array]:
         scaled = np.clip(x, 0, 1) * self.count
         border = np.clip((2 * scaled + 1) // 2, 1, self.count - 1)
         labels = np.minimum(scaled // 1, self.count - 1).astype(np.int64)

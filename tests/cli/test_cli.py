@@ -91,7 +91,10 @@ def test_replay_and_its_export(cli, tmp_path):
         ("run smoothed-ball --set step=5", 'Did you mean "steps"?'),
         ("run smoothed-ball --set process.sigma=0", "sigma must be in (0, 1]"),
         ("run smoothed-ball --set process.sigma=nan", "sigma must be a number"),
-        ("run smoothed-ball --set process.sigma=1e-9", "sigma must be at least"),
+        (
+            "run smoothed-ball --set process.kind=planner --set process.sigma=1e-9",
+            "sigma must be at least",
+        ),
         ("run smoothed-ball --set space.dim=3", "has 2 dimensions, but the space has 3"),
         ("run iid-ball --set process.kind=rotation", "unit interval"),
         ("run worst-case --set target.kind=constant", "needs a boundary"),

@@ -85,7 +85,7 @@ PINNED = [
     ("reservoir", {"learner.reservoir": 200, "steps": 5000, "seed": 588}, "127dc05f"),
     ("smoothed-ball", {"process.sigma": 0.3}, "53e1d822"),
     ("iid-ball", {"process.kind": "adversary", "steps": 200}, "376f9d81"),
-    ("iid-ball", {"process.kind": "uniformly-dominated"}, "984964ee"),
+    ("iid-ball", {"process.kind": "uniformly-dominated"}, "100b3990"),
     ("iid-ball", {"process.kind": "sticky"}, "67b255f3"),
     ("iid-threshold", {"process.kind": "rotation"}, "2f5aeec9"),
     ("iid-threshold", {"process.centers": [0.2, 0.7]}, "e8e5153d"),

@@ -13,7 +13,15 @@ import pytest
 
 import online_nn as nn
 from online_nn import compiled, processes
-from online_nn.processes import IID, Adversary, Budgeted, Smoothed, UniformlyDominated, WorstCase
+from online_nn.processes import (
+    IID,
+    Adversary,
+    Budgeted,
+    Planner,
+    Smoothed,
+    UniformlyDominated,
+    WorstCase,
+)
 
 COLUMNS = (
     "points",
@@ -74,7 +82,8 @@ def test_a_run_is_a_prefix_of_a_longer_one(process, noise):
         (nn.Ball(noise=0.2), nn.KNN("local"), nn.Cube(2)),
     ],
 )
-def test_shortcuts_equal_the_plain_loop(process, target, knn, space):
+def test_shortcuts_equal_the_plain_loop(process, target, knn, space, monkeypatch):
+    monkeypatch.setattr("online_nn.processes.sieve.applies", lambda past: False)  # k-NN's alone.
     fast, plain = (
         nn.simulate(process, target, learner, steps=500, space=space)
         for learner in (knn, Plain(knn))
@@ -328,6 +337,16 @@ def test_a_class_is_no_learner():
         nn.replay([[0], [1]], [0, 1], nn.KNN)
 
 
+@pytest.mark.parametrize(
+    "knn", [nn.KNN(window=90), nn.KNN(3, reservoir=90), nn.KNN(keep="mistakes")]
+)
+def test_a_thinned_tape_equals_the_plain_loop(knn):
+    runs = [
+        nn.simulate(Smoothed(1 / 600), nn.Threshold(), one, steps=150) for one in (knn, Plain(knn))
+    ]
+    assert_prefix(*runs)
+
+
 def test_tries_that_cannot_fit_are_refused():
     with pytest.raises(nn.InputError, match="tries a round"):
-        nn.simulate(Smoothed(1e-6), nn.Threshold(), steps=1, space=nn.Cube(100_000))
+        nn.simulate(Planner(1e-6), nn.Threshold(), steps=1, space=nn.Cube(100_000))
