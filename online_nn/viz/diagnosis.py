@@ -103,7 +103,9 @@ def _from_zero(ax: Axes, room: float = 0.05) -> None:
     top = ax.dataLim.ymax if 0 < ax.dataLim.ymax < np.inf else 1
     ax.set_ylim(-0.03 * top, (1 + room) * top)
     if ax.get_ylabel().startswith("Wrong"):
-        ax.set_yticks([tick for tick in ax.get_yticks() if 0 <= tick <= min(1, (1 + room) * top)])
+        ax.set_yticks(
+            [tick for tick in ax.get_yticks() if 0 <= tick <= min(1.001, (1 + room) * top)]
+        )
 
 
 def draw_rolling(ax: Axes, runs: Sequence[Curves]) -> None:
@@ -168,7 +170,7 @@ def draw_asking(ax: Axes, runs: Sequence[Curves]) -> None:
     ax.xaxis.set_major_formatter(FuncFormatter(_percent))
     _from_zero(ax, room=0.15)
     ax.set_xlim(0, 1.25 * ax.dataLim.xmax or 1)
-    ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(1, ax.get_xlim()[1])])
+    ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(1.001, ax.get_xlim()[1])])
 
 
 def draw_confusion(ax: Axes, run: Curves) -> str:
