@@ -159,8 +159,9 @@ class Played:
 
     def _first_wrong(self, candidates: Block, truth: Floats, first: int, stop: int) -> Point:
         """The first of these candidates that the learner gets wrong, or else the last."""
-        for c in range(first, stop - 1):
-            if self.past.errs(self.past.code_at(point := candidates.point(c)), truth[c]):
+        errs, code_at = self.past.errs, self.past.code_at
+        for c, label in enumerate(truth[first : stop - 1].tolist(), first):
+            if errs(code_at(point := candidates.point(c)), label):
                 return point
         return candidates.point(stop - 1)
 
