@@ -3,6 +3,7 @@
 from bisect import insort
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from gmpy2 import mpq
@@ -53,6 +54,8 @@ class Mixed:
         """The k nearest rows of both kinds. Floats are taken in order until none can matter."""
         store, metric = tree.store, self.metric
         self.deep.drop_expired(now + store.dropped)
+        if metric.dim > 2 and metric.flat and (found := self._by_floats(point, tree, now, k)):
+            return found
 
         @cache
         def rank(row: int) -> tuple[Number, int]:
@@ -69,6 +72,27 @@ class Mixed:
             if seen == k and not point.deep:
                 break
         return rows
+
+    def _by_floats(self, point: Exact, tree: Tree, now: int, k: int) -> list[int] | None:
+        """The k nearest rows, where their distances differ so much that floats show the order."""
+        others, query = self._stand_ins, np.array([point.near])
+        ranked: list[tuple[float, int]] = []
+        for one, time in ((tree, now), (others, others.store.size)):
+            slots = one.nearest(point.near, time, k + 1, False)
+            near = lengths(query, one.store.x, slots[None], self.metric)[0].tolist()
+            rows = map(tree.store.row if one is tree else self._only_row, slots.tolist())
+            ranked += zip(near, rows, strict=True)
+        best, error = sorted(ranked)[: k + 1], 2 * (self._error + self.metric.blur(point)) + 1e-300
+        clear = all(
+            row >= 0 and length < following * _SHORT - error
+            for (length, row), (following, _) in pairwise(best)
+        )
+        return [row for _, row in best[:k]] if clear and len(best) > k else None
+
+    def _only_row(self, stand_in: int) -> int:
+        """-1 if several rows have had this stand-in, or its row is gone."""
+        first, *more = self._seen[self._floats(self._stand_ins.store, stand_in)][:2]
+        return first if first in self.deep.points and not more else -1
 
     def _floats(self, store: Store, slot: int) -> tuple[float, ...]:
         return tuple(store.x[slot, -self.metric.dim :].tolist())

@@ -6,12 +6,14 @@ import sys
 from fractions import Fraction
 
 import numpy as np
+import oracle
 import pytest
 
 import online_nn as nn
 from online_nn.neighbors import scan
 from online_nn.neighbors.index import Index
 from online_nn.neighbors.metric import Metric
+from online_nn.processes import IID
 
 ROWS = 330
 
@@ -117,3 +119,15 @@ assert found.tolist() == expected and not takes_bytes(Metric(40))
 """
     generic = os.environ | {"NUMBA_CPU_NAME": "generic"}
     subprocess.run([sys.executable, "-c", program], env=generic, check=True)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "chebyshev"])
+@pytest.mark.parametrize(("k", "window"), [(1, None), (3, 40)])
+def test_rational_atoms_in_several_dimensions(metric, k, window):
+    learner, space = nn.KNN(k, window), nn.Cube(4, metric)
+    trace = nn.simulate(IID(atoms=0.6), nn.Threshold(), learner, steps=160, space=space)
+    points, started = list(map(trace.point, range(161))), learner.start(space)
+    for row, expected in enumerate(oracle.neighbors(points, k, metric, window)):
+        assert started.neighbors(points[row]) == expected
+        assert trace.neighbor[row] == (expected or [-1])[0]
+        started.learn(points[row], 0)
