@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from types import ModuleType
 
 import numpy as np
@@ -36,6 +37,10 @@ class _Filter:
         self.strikes = 0
         """By how many the searches that it gave up outnumber the others, lately."""
 
+    @property
+    def is_worth_trying(self) -> bool:
+        return self.strikes < _STRIKES
+
     def note(self, done: bool) -> None:
         self.strikes = max(self.strikes - 1, 0) if done else self.strikes + 1
 
@@ -55,10 +60,8 @@ class Scan:
         self._metrics = [rho, rho._replace(whole=True)]
         self._frame = frame_of(rows, self.metric, rho)
         pages = 2 * len(live) // ROWS + 4
-        self._slots, self._tags = (
-            np.empty(pages * ROWS, np.int32),
-            aligned((pages, 2, ROWS), np.int32),
-        )
+        self._slots = np.empty(pages * ROWS, np.int32)
+        self._tags = aligned((pages, 2, ROWS), np.int32)
         self._tags[:, SLOT], self._tags[:, EXPIRES] = LAST, 0
         kinds = [coarse, dense] if takes_bytes(self.metric) else [dense]
         self._filters = [_Filter(kernels, pages, dim) for kernels in kinds]
@@ -100,21 +103,18 @@ class Scan:
         self._put(*point)
         self._clock.times[0] = now
         for one in self._filters:
-            if one.strikes < _STRIKES:
+            if one.is_worth_trying:
                 fill, scan = self._asks.get((one, whole)) or self._bind(one, whole)
                 fill(one.filled, self._count)
-                one.filled, done = self._count, bool(scan(-(-self._count // ROWS)))
+                one.filled, done = self._count, bool(scan(self._pages))
                 one.note(done)
                 if done:
                     break
         return self._ranks.best[0, : self._ranks.found[0]]
 
     def _bind(self, one: _Filter, whole: bool) -> tuple[Callable[..., int], ...]:
-        batch, rho = one.kernels.new_batch(1, self.metric.dim, self._k), self._metrics[whole]
-        fixed, variant = (
-            (one.sketch, self._frame, batch, self._x, rho),
-            (rho.axes is None, rho.angular is None),
-        )
+        fixed, rho = self._arguments(one, 1, self._k, whole), self._metrics[whole]
+        variant = rho.axes is None, rho.angular is None
         search = (*fixed, self._tags, self._ranks, self._query, self._clock)
         self._asks[one, whole] = found = (
             bound(one.kernels.fill, (*fixed, self._slots), 2, variant),
@@ -125,51 +125,45 @@ class Scan:
     def search(self, queries: Floats, clock: Clock, k: int, whole: bool) -> Ints:
         """The k nearest live slots of each query."""
         self._catch_up(clock.now)
-        out, dim, pages = (
-            np.empty((len(queries), k), np.int32),
-            self.metric.dim,
-            self._count // ROWS,
-        )
+        out = np.empty((len(queries), k), np.int32)
         gaps = _NO_GAPS if whole else self._possible_gaps(queries)
+
+        def attempt(one: _Filter, rows: slice) -> bool:
+            if not one.is_worth_trying:
+                return False
+            some = queries[rows]
+            fixed, ranks = self._arguments(one, len(some), k, whole), new_ranks(len(some), k, gaps)
+            done = one.kernels.scan(*fixed, self._tags, ranks, some, clock.of(rows), self._pages)
+            out[rows] = ranks.best[:, :k]
+            one.note(done)
+            return bool(done)
+
         # A batch's sketches stay in cache, and it ends soon enough for Ctrl-C.
-        size = max(min(2**17 // dim, 2**28 // (dim * pages + 1), 256) // TOGETHER, 1) * TOGETHER
+        dim = self.metric.dim
+        most = min(2**17 // dim, 2**28 // (dim * (self._count // ROWS) + 1), 256)
+        size = max(most // TOGETHER, 1) * TOGETHER
         todo = [slice(start, start + size) for start in range(0, len(queries), size)]
         for one in self._filters:
-
-            def attempt(rows: slice, one: _Filter = one) -> bool:
-                if one.strikes >= _STRIKES:
-                    return False
-                some = queries[rows]
-                batch, ranks = (
-                    one.kernels.new_batch(len(some), dim, k),
-                    new_ranks(len(some), k, gaps),
-                )
-                fixed = (
-                    one.sketch,
-                    self._frame,
-                    batch,
-                    self.store.x,
-                    self._metrics[whole],
-                    self._tags,
-                )
-                done = one.kernels.scan(
-                    *fixed, ranks, some, clock.of(rows), -(-self._count // ROWS)
-                )
-                out[rows] = ranks.best[:, :k]
-                one.note(done)
-                return bool(done)
-
-            if todo and one.strikes < _STRIKES:
+            if todo and one.is_worth_trying:
                 self._fill(one)
-                todo = _failing(attempt, todo)
+                todo = _failing(partial(attempt, one), todo)
         return out
+
+    @property
+    def _pages(self) -> int:
+        return -(-self._count // ROWS)
+
+    def _arguments(self, one: _Filter, queries: int, k: int, whole: bool) -> tuple[object, ...]:
+        """Those that `fill` and `scan` both begin with, with fresh scratch space."""
+        batch = one.kernels.new_batch(queries, self.metric.dim, k)
+        return one.sketch, self._frame, batch, self.store.x, self._metrics[whole]
 
     def _fill(self, one: _Filter) -> None:
         dim, first = self.metric.dim, one.filled
 
         def run(start: int, stop: int) -> None:
-            fixed = self._frame, one.kernels.new_batch(1, dim, 1), self.store.x, self._metrics[0]
-            one.kernels.fill(one.sketch, *fixed, self._slots, first + start, first + stop)
+            fixed = self._arguments(one, 1, 1, False)
+            one.kernels.fill(*fixed, self._slots, first + start, first + stop)
 
         spread(run, every(ROWS * (2**13 // dim + 1), self._count - first))
         one.filled = self._count

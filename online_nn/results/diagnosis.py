@@ -18,7 +18,7 @@ from online_nn.theory.series import Series
 _STRETCHES = 8
 _BINS, _FEWEST_ROUNDS = 1024, 50
 """Changes are sought among at most so many bins, of at least so many rounds."""
-_CLASSES, _MIXUPS = 20, 5
+MOST_CLASSES, _MIXUPS = 20, 5
 
 
 class Course(NamedTuple):
@@ -70,10 +70,10 @@ class Diagnosis:
 
     def course(self, count: int) -> Course:
         ends = self._loss.ends(count)
-        means = {"loss": self._loss.means(count)}
+        own, sizes = self._loss.sums(ends), np.diff(ends, prepend=0)
+        means = {"loss": own / sizes}
         for name, lead in self._baselines.leads.items():
-            sums = lead.sums(ends) + self._loss.sums(ends)
-            means[name] = np.maximum(sums, 0) / np.diff(ends, prepend=0)
+            means[name] = np.maximum(lead.sums(ends) + own, 0) / sizes
         if len(self._asked):
             means["asked"] = self._asked.means(count)
         return Course(self._unscored + np.append(0, ends), means)
@@ -120,7 +120,7 @@ class Diagnosis:
         if classes := self.classes.scores():
             found |= Summary(
                 classes=classes,
-                confusion=self.classes.confusion(_CLASSES),
+                confusion=self.classes.confusion(MOST_CLASSES),
                 mixups=self.classes.mixups(_MIXUPS),
                 kappa=self.classes.kappa(),
             )

@@ -115,8 +115,8 @@ class Details:
     def __init__(self) -> None:
         self._hits: Counter[int] = Counter()
         self._memory = -1
-        self._chosen: Counter[complex] = Counter()
-        """By k + i·window, where 0 stands for what was not chosen, and -1 for no window."""
+        self._chosen: Counter[tuple[float, float]] = Counter()
+        """By k and window, with 0 for one that is not chosen."""
         self._diagnosis: Diagnosis | None = None
 
     def add(self, chunk: Chunk) -> None:
@@ -138,19 +138,19 @@ class Details:
     def _count_choices(self, chunk: Chunk) -> None:
         k, window = (chunk.log.get(name, np.zeros(len(chunk))) for name in ("k", "window"))
         k = k * (facts_of(chunk.learner).k == "auto")
-        pairs = (k + 1j * np.where(np.isinf(window), -1, window))[chunk.first :]
-        starts = np.flatnonzero(np.append(True, pairs[1:] != pairs[:-1]))
+        pairs = np.column_stack([k, window])[chunk.first :]
+        starts = np.flatnonzero(np.append(True, (pairs[1:] != pairs[:-1]).any(axis=1)))
         lengths = np.diff(starts, append=len(pairs))
         for pair, rounds in zip(pairs[starts].tolist(), lengths.tolist(), strict=True):
-            self._chosen[pair] += rounds
+            self._chosen[tuple(pair)] += rounds
 
     def _choices(self) -> Iterator[Chosen]:
-        for pair, rounds in self._chosen.most_common():
+        for (k, window), rounds in self._chosen.most_common():
             choice = Chosen(rounds=rounds)
-            if pair.real:
-                choice["k"] = int(pair.real)
-            if pair.imag:
-                choice["window"] = int(pair.imag) if pair.imag > 0 else None
+            if k:
+                choice["k"] = int(k)
+            if window:
+                choice["window"] = None if window == np.inf else int(window)
             yield choice
 
     def _most_hit(self) -> list[Cell]:

@@ -179,11 +179,10 @@ def _prediction(known: Predicted) -> str:
 
 def _growth(fit: Fit, summary: Summary, what: str) -> str:
     law, exponent = fit["law"], fit["exponent"]
-    advice = "; add --trials"
     silence = f"no {what} after round {summary['tail_from']:,}"
     fixed = {
         "flat": f"{silence}, and the theorem allows only finitely many",
-        "paused": f"{silence}, but a slow growth such as log N can pause that long{advice}",
+        "paused": f"{silence}, but a slow growth such as log N can pause that long; add --trials",
         "saturated": "most rounds were mistakes until late in the run, so no law is fitted",
         "irregular": f"irregular: no one exponent fits the rounds after {fit['since']:,}",
     }
@@ -196,12 +195,12 @@ def _growth(fit: Fit, summary: Summary, what: str) -> str:
     if exponent is None:
         each = " a trial" if summary["trials"] > 1 else ""
         added = f"{_amount(fit['added'])}{each} after round {fit['since']:,}"
-        return f"too few mistakes to tell log N from other laws ({added}){advice}"
+        return f"too few mistakes to tell log N from other laws ({added}); add --trials"
     doubt = _between(fit["interval"], _amount, -math.inf)
     fitted = f"exponent {_amount(exponent)}{doubt}, fitted after round {fit['since']:,}"
     if law == "unclear":
         why = "that leaves the law open" if doubt else "with no interval, that names no law"
-        return f"{fitted}; {why}{advice}"
+        return f"{fitted}; {why}; add --trials"
     slower = " or slower" if exponent < -0.1 else ""
     name = {
         "log": f"log N{slower}, at {_amount(fit['per_log'])} per unit of ln N",

@@ -15,7 +15,7 @@ from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.points import Array, Floats
 from online_nn.core.text import counted
-from online_nn.results.diagnosis import Diagnosis, per_answer
+from online_nn.results.diagnosis import MOST_CLASSES, Diagnosis, per_answer
 from online_nn.results.shapes import Asking, Group
 from online_nn.results.stream_wording import BASELINES
 from online_nn.viz.curves import Curves
@@ -24,7 +24,7 @@ from online_nn.viz.legend import RunLine, look, wrapped
 from online_nn.viz.scales import plain, set_scale
 from online_nn.viz.style import COLORS, INK, MUTED, WRONG, font_size_of
 
-_BINS, MOST_CLASSES, _MOST_NUMBERED = 1000, 20, 6
+_BINS, _MOST_NUMBERED = 1000, 6
 _BEYOND = ["", "%Y", "%Y-%m", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
 """What the axis adds of its last tick, where ticks are years, months, days and so on apart."""
 _BESIDE = {"last_label": (INK, "-"), "majority": (MUTED, "--"), "mean": (MUTED, "--")}

@@ -17,10 +17,11 @@ from online_nn.core.description import Table
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import many, one_of, parameter
 from online_nn.core.points import Array, Number
+from online_nn.results.diagnosis import MOST_CLASSES
 from online_nn.results.sweeps import Sweep, is_sweep
 from online_nn.simulation.trace import Trace
 from online_nn.viz.curves import MEASURES, Curves
-from online_nn.viz.diagnosis import MOST_CLASSES, PANELS, draw_confusion, has
+from online_nn.viz.diagnosis import PANELS, draw_confusion, has
 from online_nn.viz.legend import fitted, share_keys
 from online_nn.viz.page import Layout, as_numbers, check_csv, write_numbers
 from online_nn.viz.panels import draw_panel
