@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test lint test-browser docs bench
 
 demo: $(VENV)/has-video
 	$(BIN)/online-nn run iid-threshold --trials 100
@@ -18,7 +18,14 @@ lint: $(VENV)/has-dev
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy --strict online_nn
 
-docs: $(VENV)/has-dev
+# These two also need Chromium, and the first needs npm.
+test-browser: $(VENV)/has-browser
+	npm install --no-package-lock --no-audit --no-fund --silent
+	npx --no-install biome ci --error-on-warnings
+	npx --no-install tsc
+	$(BIN)/python -m pytest -n auto tests/browser
+
+docs: $(VENV)/has-browser
 	$(BIN)/python docs/generate.py
 
 bench: $(VENV)/has-bench

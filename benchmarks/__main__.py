@@ -5,7 +5,7 @@ from importlib import import_module
 
 NAMES = (
     "replay inputs dense cliffs combinations adaptive auto spaces scaling streaming startup "
-    "reading sweeping animation plotting"
+    "reading sweeping animation plotting playground"
 )
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""`animate` and `play`."""
+"""`animate`, `play` and `playground`."""
 
 from __future__ import annotations
 
@@ -115,3 +115,14 @@ def play(scenario: str, out: Path | None, overwrite: bool, **given: options.Give
         click.echo(repr(game.trace()).strip("<>").removeprefix("Trace: "))
     if game and out:
         click.echo(f"Saved {out}", err=True)
+
+
+@click.command()
+@click.option(
+    "--out", type=Path, default="playground.html", metavar="FILE", help="[playground.html]"
+)
+def playground(out: Path) -> None:
+    """Write a web page on which to play the adversary, or watch one. It works offline."""
+    from online_nn.viz.playground import write_playground
+
+    click.echo(f"Saved {write_playground(out)}. Open it in a browser.", err=True)

@@ -9,6 +9,7 @@ from .figure import save_figure as save_figure
 from .film import animate as animate
 from .film import player_html as player_html
 from .film import rematch as rematch
+from .playground import write_playground as write_playground
 from .plots import plot_cells as plot_cells
 from .plots import plot_distance as plot_distance
 from .plots import plot_error as plot_error

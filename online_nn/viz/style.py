@@ -16,7 +16,7 @@ from online_nn.core.errors import InputError
 
 COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#F0E442")
 """For labels and for runs, in this order."""
-WRONG = "#D55E00"
+WRONG = "#B2182B"
 """For mistakes alone."""
 INK, MUTED, GRID = "#1A1A1A", "#6B6B6B", "#E3E3E3"
 

@@ -67,15 +67,19 @@ class _Polynomial:
     __radd__, __rmul__ = __add__, __mul__
 
 
+def expanded(target: Formula, axes: list[tuple[Number, Number]]) -> dict[tuple[int, int], Number]:
+    """The formula's coefficients by the exponents of u and v. An axis is origin + unit·u."""
+    x = [
+        _Polynomial([((0, 0), origin), (exponents, unit)])
+        for (origin, unit), exponents in zip(axes, ((1, 0), (0, 1)), strict=False)
+    ]
+    return dict(target.level(x, *_converted(target.constants(len(axes)), mpq)).terms)
+
+
 def _levels(view: View, target: Formula) -> Floats:
     """The formula is expanded about the view exactly. What cancels has then done so, and what is
     left is scaled to fit in floats."""
-    dim = len(view.center)
-    x = [
-        _Polynomial([((0, 0), c), (exponents, w)])
-        for (c, w), exponents in zip(view.axes, ((1, 0), (0, 1)), strict=False)
-    ]
-    terms = target.level(x, *_converted(target.constants(dim), mpq)).terms
+    dim, terms = len(view.center), expanded(target, view.axes)
     largest = max(map(abs, terms.values())) or 1
     # The nodes are set off by a hair, so that none lies on a boundary through the center.
     nodes = grid(dim, 129) - (0.5 + 1e-9)

@@ -1,0 +1,162 @@
+// Ties the controls to a session, and keeps the page in step with it.
+
+import { drawChart } from "#chart";
+import { element, write } from "#dom";
+import { FACTS } from "#facts";
+import { listenToKeys, listenToPointers } from "#gestures";
+import { bestStreak, STEPS } from "#guide";
+import { Session } from "#session";
+import { readControls, readUrl, setControls, writeUrl } from "#settings";
+import { percent, verdictOn, whole, zoom } from "#words";
+
+/** @import { Actions } from "#gestures" */
+
+/** The longest that one frame spends on playing rounds. A slow machine plays fewer. */
+const PLAYING_MS = 4;
+
+const canvas = element("stage", HTMLCanvasElement);
+const form = element("settings", HTMLFormElement);
+const button = (/** @type {string} */ id) => element(id, HTMLButtonElement);
+
+export let session = new Session(canvas, readControls());
+let step = 1;
+let requested = false;
+/** @type {{since: number, owed: number} | null} */
+let playing = null;
+
+function refresh() {
+  if (!requested) requestAnimationFrame(frame);
+  requested = true;
+}
+
+/** @param {number} now */
+function frame(now) {
+  requested = false;
+  if (playing) {
+    const owed = playing.owed + (session.settings.pace * Math.max(now - playing.since, 0)) / 1000;
+    const due = performance.now() + PLAYING_MS;
+    for (let i = 1; i <= owed && performance.now() < due; i++) session.advance(1);
+    playing = session.game.over ? null : { since: now, owed: owed % 1 };
+    refresh();
+  }
+  const limit = ` The game ends after ${whole(FACTS.rounds)} rounds.`;
+  write("status", session.draw() + (session.game.over ? limit : ""));
+  showScore();
+  showGoal();
+}
+
+function showScore() {
+  const { game, stage, settings } = session;
+  const rounds = Math.max(game.rounds.length - 1, 0);
+  const mistakes = game.rounds.at(-1)?.mistakes ?? 0;
+  const { sentence, limit } = verdictOn(settings);
+  write("rounds", whole(rounds));
+  write("mistakes", whole(mistakes));
+  write("rate", rounds ? percent(mistakes / rounds) : "–");
+  write("streak", whole(bestStreak(game)));
+  write("theory", sentence);
+  write("zoom", stage.view.depth ? zoom(stage.view.depth) : "");
+  write("play", playing ? "Pause" : settings.player === "you" ? "Aim for me" : "Play");
+  element("status", HTMLElement).ariaLive = playing ? "off" : "polite";
+  canvas.classList.toggle("zoomed", stage.view.depth > 0);
+  button("download").disabled = !rounds;
+  button("in").disabled = !game.rounds.length;
+  button("out").disabled = button("whole").disabled = !stage.view.depth;
+  drawChart(element("chart", HTMLCanvasElement), game, limit);
+}
+
+function showGoal() {
+  const { goal, progress, needed, lesson } = STEPS[step - 1];
+  const done = Math.min(progress(session.game), needed);
+  write("goal", `Goal: ${goal}`);
+  element("progress", HTMLProgressElement).value = done / needed;
+  // The lesson is about the step's own setting. It takes the text's place, so the stage stays put.
+  const { player, target, shake = 0, noise = 0 } = STEPS[step - 1].controls;
+  const now = session.settings;
+  const same = now.player === player && now.target === target && now.window === Infinity;
+  const alike = same && !now.shake === !shake && !now.noise === !noise;
+  write("lesson", `✓ ${lesson}`);
+  element("lesson-or-text", HTMLElement).classList.toggle("met", done === needed && alike);
+}
+
+/** @param {boolean} anew Whether the game starts again. */
+function applyControls(anew) {
+  const settings = readControls();
+  Object.assign(document.body.dataset, {
+    player: settings.player,
+    dim: FACTS.targets[settings.target].dim,
+    steady: settings.player === "you" && !settings.shake,
+  });
+  write("reach", settings.shake ? `± ${settings.shake}` : "steady");
+  if (anew) session = new Session(canvas, settings);
+  session.settings = settings;
+  if (settings.player === "you") playing = null;
+  refresh();
+  writeUrl(step);
+}
+
+/** @param {Record<string, string>} values A step, and whatever differs from its controls. */
+function open(values) {
+  step = STEPS[Number(values.step) - 1] ? Number(values.step) : 1;
+  const { title, text, controls } = STEPS[step - 1];
+  setControls({ ...controls, ...values });
+  write("title", `${step}. ${title}`);
+  write("text", text);
+  for (const [i, tab] of tabs.entries()) tab.ariaCurrent = i + 1 === step ? "step" : null;
+  button("next").hidden = step === STEPS.length;
+  playing = null;
+  applyControls(true);
+}
+
+function download() {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([session.game.scenario()], { type: "text/plain" }));
+  link.download = "game.toml";
+  link.click();
+  setTimeout(URL.revokeObjectURL, 60_000, link.href);
+}
+
+const tabs = STEPS.map(({ title }, i) => {
+  const tab = document.createElement("button");
+  Object.assign(tab, { textContent: i + 1, title, ariaLabel: `Step ${i + 1}: ${title}` });
+  tab.onclick = () => open({ step: String(i + 1) });
+  return tab;
+});
+element("steps", HTMLElement).append(...tabs);
+
+button("next").onclick = () => open({ step: String(step + 1) });
+button("play").onclick = () => {
+  playing = playing ? null : { since: performance.now(), owed: 1 };
+};
+button("once").onclick = () => {
+  playing = null;
+  session.advance(1);
+};
+button("again").onclick = () => applyControls(true);
+button("in").onclick = () => session.zoomToBoundary();
+button("out").onclick = () => session.zoom([0.5, 0.5], -2);
+button("whole").onclick = () => session.zoom([0.5, 0.5], -Infinity);
+button("download").onclick = download;
+form.onsubmit = (event) => event.preventDefault();
+form.oninput = ({ target }) => {
+  const { name } = /** @type {HTMLInputElement} */ (target);
+  if (form.checkValidity()) applyControls(name !== "shake" && name !== "pace");
+};
+
+/** @type {Actions} */
+const actions = {
+  spotOf: (event) => session.stage.spotOf(event),
+  choose: (spot) => session.aim(spot),
+  point: (spot) => {
+    session.pointer = spot && [spot[0], session.stage.dim === 1 ? 0.5 : spot[1]];
+    session.asking = true;
+    refresh();
+  },
+  zoom: (spot, deeper) => session.zoom(spot, deeper),
+  slide: (by) => session.slide(by),
+};
+listenToPointers(canvas, actions);
+listenToKeys(canvas, actions);
+for (const event of ["click", "pointerup", "wheel", "resize"]) addEventListener(event, refresh);
+addEventListener("hashchange", () => open(readUrl()));
+open(readUrl());
