@@ -155,8 +155,9 @@ class Scenario:
             reading.whole()
         rows = min(self.rounds + 1, NEVER)
         timing.check(rows, reading.rows if reading.kept else rows)
-        space = self.space_of_rows()
-        return recorded_game(reading.pairs(timing), rows, self.learner, space, timing, wanted)
+        space, names = self.space_of_rows(), reading.head(in_parts=True).features
+        pairs = reading.pairs(timing)
+        return recorded_game(pairs, rows, self.learner, space, timing, wanted, names)
 
     def space_of_rows(self) -> Space:
         assert self.data

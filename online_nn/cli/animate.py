@@ -28,7 +28,8 @@ if TYPE_CHECKING:
     help="Add a learner on the very same stream: learner.k=5. Join several keys with commas.",
 )
 @click.option("--title", "titles", multiple=True, metavar="TEXT", help="One for each panel.")
-@click.option("--shade", type=click.Choice(["label", "hits"]), help="What colors a cell [label].")
+@options.shade
+@click.option("--quiz", is_flag=True, help="Pause for a guess, and hide the truth until then.")
 @click.option("--follow", type=click.IntRange(0), metavar="ROW", help="Watch this row's cell.")
 @click.option("--start", type=click.IntRange(0), metavar="N", help="The first round shown [0].")
 @click.option("--frames", type=click.IntRange(2), metavar="N", help="The most rounds shown [100].")
@@ -48,7 +49,7 @@ def animate(
     from online_nn.viz.film.reel import check_panels
     from online_nn.viz.sources import opened
 
-    names = ("shade", "follow", "start", "frames", "slow", "speed", "width")
+    names = ("shade", "quiz", "follow", "start", "frames", "slow", "speed", "width")
     look = {name: value for name in names if (value := given.pop(name)) is not None}
     writer_for(out)
     check_panels(len(sources) * (1 + len(versus)))

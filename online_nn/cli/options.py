@@ -60,6 +60,12 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON o
 latex = click.option(
     "--latex", type=Path, metavar="FILE", help="Also write a sweep's exponents as a LaTeX table."
 )
+shade = click.option(
+    "--shade",
+    metavar="BY",
+    help="What colors the space: label (the learner's guess), hits (how often each point was the "
+    "nearest) or proof (balls that take one mistake at most) [label].",
+)
 settings = click.option(
     "--set",
     "settings",

@@ -75,7 +75,7 @@ def _shared(argument: str) -> str:
     "--slope", multiple=True, metavar="[PANEL=]A", help="A line in proportion to n^A: 1/2."
 )
 @click.option("--linear", is_flag=True, help="Linear axes, in place of log ones.")
-@click.option("--shade", metavar="BY", help="Color the cells by label or hits [label].")
+@options.shade
 @click.option("--legend/--no-legend", default=True, help="Name the runs below the panels.")
 @click.option("--tex", is_flag=True, help="Read TeX between $ signs in --label and --title.")
 @options.latex

@@ -110,6 +110,15 @@ class Baselines:
         return {name: cost / self._steps for name, cost in self._costs.items()}
 
 
+def best_baseline(trace: Chunk) -> tuple[str, Floats]:
+    """Of the baseline that ends with the least loss, its name and its total after each round."""
+    totals = {
+        NAMES[name]: trace.loss_of(guess)[trace.first :].cumsum(dtype=float)
+        for name, guess in Baselines().predictions(trace).items()
+    }
+    return min(totals.items(), key=lambda pair: pair[1][-1])
+
+
 def costs_of(chunk: Chunk, prediction: Array) -> Floats:
     """Each row's loss: by the learner's cost matrix if it has one, and else `loss_of`."""
     if not (costs := getattr(chunk.learner, "costs", None)):

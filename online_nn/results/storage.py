@@ -68,6 +68,7 @@ class _Trials(Sequence[Trace]):
             if summary["format"] > 1 and _checksum(path) != summary["checksums"][path.name]:
                 raise ValueError(f"{path.name} does not match its checksum")
             trace = read_trace(path, self.setting)
+            trace.features = tuple(summary.get("features", ()))
             if summary["format"] == 1:
                 _cross_check(trace, summary["mistakes"][int(path.stem.partition("-")[2])])
                 trace.expires = format1.expiries(trace)

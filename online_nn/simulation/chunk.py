@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -82,6 +83,8 @@ class Chunk:
     """Of a recorded stream that has times: as numbers, or as `datetime64`."""
     arrivals: Arrivals | None = None
     """When each label came, if that goes by time. `delay` is then 0."""
+    features: Sequence[str] = ()
+    """The names of the coordinates, if the rows came from a file."""
     start: int = 0
     """The number of its first row."""
     earlier: Earlier | None = None

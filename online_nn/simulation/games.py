@@ -77,6 +77,7 @@ def recorded_game(
     space: Space,
     timing: Timing,
     trial: Trial,
+    features: Sequence[str] = (),
 ) -> Game[Replayed]:
     """With the scale, if one is asked for, fitted to the first rows.
 
@@ -93,7 +94,7 @@ def recorded_game(
             prefix = np.concatenate([part.points.x[: timing.warmup] for part in ahead])
             weights = _standardized(prefix[: timing.warmup], space, timing.fill_gaps)
             space = space.replace(weights=weights)
-    heading = Heading(space, learner, first=timing.first, delay=timing.lag)
+    heading = Heading(space, learner, first=timing.first, delay=timing.lag, features=features)
     if arrivals:
         first = max(timing.first, int(np.searchsorted(arrivals.known, 1)))
         heading, trial = (

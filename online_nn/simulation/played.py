@@ -44,7 +44,7 @@ class Played:
         self.rng = np.random.default_rng(heading.seed_of(PROCESS))
         self.until: int | None = None
         """A row before which to stop. It trims `limit`, which changes draws but not their law."""
-        self._draw = as_process(self.process).draw
+        self.draw = as_process(self.process).draw
         self._most = max(_CELLS_A_DRAW // (self._dim or 256), 16)
         self._first = min(_FIRST_DRAW, self._most)
         self._fenced = self._outside(self._sheet.points[:0]) is not None
@@ -60,7 +60,7 @@ class Played:
         try:
             if self.until:
                 limit = min(limit, self.until - row)
-            self.take(self._draw(self.past, self.rng, limit))
+            self.take(self.draw(self.past, self.rng, limit))
             if sheet.exact and row > self._checked_at + _ROWS_A_DIGIT_CHECK:
                 self._checked_at = row
                 check_room_for_digits()

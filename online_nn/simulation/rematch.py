@@ -34,5 +34,5 @@ def rematch(trace: Trace, learner: AnyLearner, space: Space | None = None) -> Tr
     heading = Heading(space, learner, first=trace.first, delay=trace.delay, arrivals=trace.arrivals)
     rows, trial = [Rows(trace.block, trace.label, trace.time)], Trial(trace.seed, trace.trial)
     second = trace_of(replayed_game(heading, rows, len(trace), trial))
-    kept = {name: getattr(trace, name) for name in ("process", "target", "truth", "partial")}
-    return evolve(second, **kept)
+    kept = "process", "target", "truth", "partial", "features"
+    return evolve(second, **{name: getattr(trace, name) for name in kept})

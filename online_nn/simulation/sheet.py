@@ -38,6 +38,7 @@ class Heading(NamedTuple):
     trial: int = 0
     statistics: Sequence[Statistic] = ()
     arrivals: Arrivals | None = None
+    features: Sequence[str] = ()
 
     @property
     def lateness(self) -> Lateness | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from enum import Enum, StrEnum, auto
 from fractions import Fraction
 from typing import ClassVar
@@ -49,6 +50,8 @@ class Target(Parameters):
     boundary: ClassVar[Boundary | None] = None
     task = "classification"
     classes: ClassVar[tuple[Label, ...]] = (0, 1)
+    meanings: ClassVar[Mapping[Label, str]] = {}
+    """What a picture's key says of a label, where the picture cannot show it."""
 
     def __init_subclass__(cls) -> None:
         """A subclass that changes the labels must not inherit shortcuts to the old ones."""

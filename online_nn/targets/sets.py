@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 from functools import cache
+from types import MappingProxyType
 
 import numpy as np
 
@@ -50,6 +51,7 @@ class Rational(Target):
     """η(x) = 1 where x is rational. Every point is on its boundary; a generic one is labeled 0."""
 
     boundary = Boundary.POSITIVE
+    meanings = MappingProxyType({0: "irrational", 1: "rational"})
 
     def space_for(self, space: Space) -> Space:
         return coordinates(self, space)
@@ -69,6 +71,7 @@ class RationalLine(Target):
 
     boundary = Boundary.NEGLIGIBLE
     boundary_dimension = a_surface
+    meanings = MappingProxyType({1: "rational, on the midline"})
 
     @property
     def dim(self) -> int:

@@ -161,3 +161,27 @@ def best_bound(trace: Trace) -> Ints:
     costs[np.unique(owner, return_index=True)[1]] = True
     costs[: trace.first] = False
     return costs.cumsum()
+
+
+def first_come(trace: Trace) -> tuple[Ints, Floats]:
+    """A cover that grows with the run: a row that lies in no ball yet opens one about itself.
+
+    It gives each row's ball, as the row at its center, and the radius that each row would open.
+    Only a center can be a mistake. A row of margin 0 is its own center, with radius 0.
+
+    >>> from online_nn import Threshold, simulate
+    >>> from online_nn.processes import Points
+    >>> first_come(simulate(Points([0.2, 0.9, 0.25, 0.45]), Threshold(), steps=3))[0].tolist()
+    [0, 1, 0, 3]
+    """
+    _check(trace)
+    block = points_of(trace)
+    radii = _radii(margins(trace.target, trace.space, block))
+    search, center = _Points(trace.space, block), np.arange(len(block))
+    free = np.ones(len(block), bool)
+    for row in range(len(block)):
+        if free[row] and radii[row] > 0:
+            rows = search.inside(block.point(row), radii[row], free)
+            center[rows], free[rows] = row, False
+        free[row] = False
+    return center, radii

@@ -25,6 +25,7 @@ from online_nn.viz.diagnosis import PANELS, draw_confusion, has
 from online_nn.viz.legend import fitted, share_keys
 from online_nn.viz.page import Layout, as_numbers, check_csv, write_numbers
 from online_nn.viz.panels import draw_panel
+from online_nn.viz.picture.scene import SHADES
 from online_nn.viz.plots import plot_cells
 from online_nn.viz.rates import plot_rates
 from online_nn.viz.slopes import read_slope
@@ -62,7 +63,7 @@ class Arrangement(Layout):
     slope: tuple[Number, ...] | None = parameter(
         None, many(_placed_slope), 'Exponents of reference lines, such as 0.5 or "rate=-1/2".'
     )
-    shade: str = parameter("label", one_of("shade", "label", "hits"), "What colors the cells.")
+    shade: str = parameter("label", one_of("shade", *SHADES), "What colors the cells.")
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()

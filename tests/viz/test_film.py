@@ -43,6 +43,17 @@ def taught(trace, rows):
     return learner
 
 
+def read(pixels):
+    """A patch's label, and whether it is hatched. None on a line, a point or a border."""
+    for label, color in enumerate(COLORS[:3]):
+        ground = 255 * np.array(pale(color))
+        way = 255 * np.array(to_rgb(WRONG)) - ground
+        ink = (pixels - ground) @ way / (way @ way)
+        if np.abs(pixels - ground - np.outer(ink, way)).max() < 3:
+            stripes = (ink.reshape(7, 7) > 0.3).any(axis=0) & (ink.reshape(7, 7) > 0.3).any(axis=1)
+            return (label, False) if ink.max() < 0.02 else (label, True) if stripes.all() else None
+
+
 @pytest.mark.parametrize(
     ("name", "steps", "changes"),
     [
@@ -70,16 +81,16 @@ def test_pixels_show_the_learners_answer_and_its_errors(name, steps, changes):
     panel, shot = screen.panels[0], Shot(steps, Beat.POINT, 0)
     pixels, view, box = screen.image(shot)[..., :3], panel.view(shot), panel.layout.stage
     learner, seen = taught(trace, steps), []
-    for x, y in np.random.default_rng(0).integers(5, (box.width - 5, box.height - 5), (500, 2)):
-        patch = pixels[box.top + y - 2 : box.top + y + 3, box.left + x - 2 : box.left + x + 3]
-        fills = 255 * np.array([to_rgb(WRONG), *map(pale, COLORS[:3])])
-        matches = (np.abs(patch.reshape(-1, 1, 3) - fills) < 2).all(axis=(0, 2))
-        if matches.any():  # Otherwise it is on a line, a point or a border.
+    for x, y in np.random.default_rng(0).integers(5, (box.width - 5, box.height - 5), (900, 2)):
+        if x < 0.3 * box.width and y > 0.7 * box.height:
+            continue  # The overview may be there.
+        patch = pixels[box.top + y - 3 : box.top + y + 4, box.left + x - 3 : box.left + x + 4]
+        if (shown := read(patch.reshape(-1, 3))) is not None:
             place = (x + 0.5) / box.width, 1 - (y + 0.5) / box.height
             point = Exact(view.at(place[: len(view.center)]), generic=True)
             said = learner.predict(point)
-            seen.append(matches.argmax())
-            assert seen[-1] == (1 + said if said == trace.target.label(point) else 0)
+            seen.append(shown)
+            assert shown == (said, said != trace.target.label(point))
     assert len(seen) > 120
     assert len(set(seen)) > 1
 

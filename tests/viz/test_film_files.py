@@ -52,7 +52,7 @@ def test_gif_holds_every_frame(trace):
 
 
 def test_player_holds_every_frame_and_keeps_titles_text(trace):
-    frames = re.findall(r'^\[\d+,\d+,"(.*)"\]', player_html(trace, width=480), re.M)
+    frames = re.findall(r'^\[\d+, \d+, "\w*", "(.*)"\]', player_html(trace, width=480), re.M)
     assert_shows([Image.open(io.BytesIO(b64decode(frame))) for frame in frames], trace, 0.6)
     page = animate(trace, "a.html", titles='<b>"$x_$ FRAMES', width=320).read_text("utf-8")
     assert "<b>" not in page and "&lt;b&gt;&quot;$x_$ FRAMES" in page and "http:" not in page

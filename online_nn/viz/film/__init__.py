@@ -20,7 +20,8 @@ def animate(traces: Trace | Sequence[Trace], out: str | Path, **options: Any) ->
     """Write a film of up to six traces side by side. The suffix of `out` picks the format.
 
     titles: one for each trace.
-    shade: "label", or "hits" to shade each cell by its hit count.
+    shade: "label"; "hits" for each cell's hit count; or "proof" for the proof's balls.
+    quiz: whether each round pauses for a guess, with the truth hidden until then.
     follow: a row whose cell is outlined and kept in view.
     start: the first round shown.
     frames: the most rounds shown. A longer run is skimmed ever faster.
@@ -32,7 +33,7 @@ def animate(traces: Trace | Sequence[Trace], out: str | Path, **options: Any) ->
     out = Path(out)
     write = writer_for(out)
     if write is write_pdf:
-        options.setdefault("slow", 0)
+        options = {"slow": None if options.get("quiz") else 0} | options | {"speed": 1}
     with style():
         reel = Reel(traces, **options)
         with whole_file(out) as draft:

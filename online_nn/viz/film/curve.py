@@ -7,6 +7,7 @@ import math
 import numpy as np
 from matplotlib.path import Path
 
+from online_nn.results.baselines import best_baseline
 from online_nn.simulation.trace import Trace
 from online_nn.viz.picture.pen import Box, Pen
 from online_nn.viz.style import GRID, INK, MUTED, WRONG
@@ -18,6 +19,7 @@ class Score:
         self._box, self._span, self._real = box, max(span, 2), trace.task == "regression"
         self._totals = trace.loss[trace.first :].cumsum()
         self._listed = {n: v[trace.first :].cumsum() for n, v in trace.statistics.items()}
+        self._baseline = best_baseline(trace) if trace.process is None and trace.steps else None
         self._log = span > 200
         self._rounds = np.unique(np.rint(np.geomspace(1, self._span, 1200)).astype(int))
         rates = self._totals / np.arange(1, len(self._totals) + 1)
@@ -69,6 +71,12 @@ class Score:
         inner = pen.within(box, clip=False)
         under = np.vstack([(points[0, 0], 0), points, (points[-1, 0], 0)])
         inner.fill(Path(under), (WRONG, 0.12))
+        if self._baseline:
+            name, losses = self._baseline
+            rival = losses[shown - 1] / shown
+            inner.line(np.c_[points[:, 0], np.minimum(rival / self.top, 1)], INK, 1.5, dashed=True)
+            text = f"- - {name}: {self._number(rival[-1])}"
+            pen.text(box.right - 84, box.top - 16, text, 14, align="right", room=box.width - 190)
         inner.line(points, WRONG, 3)
         inner.dots(points[-1], WRONG, 10, width=1.2)
         pen.text(

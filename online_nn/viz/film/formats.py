@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import subprocess
 from base64 import b64encode
 from collections.abc import Callable, Iterator
@@ -20,9 +21,9 @@ from online_nn.core.errors import InputError
 from online_nn.viz.figure import format_of
 from online_nn.viz.film.palette import CLEAR, Palette, packed
 from online_nn.viz.film.reel import Reel
-from online_nn.viz.film.script import Beat
+from online_nn.viz.film.script import FPS, Beat
 
-FPS = 25
+_PLAYER = "player.html", "player.js"
 
 
 def write_gif(reel: Reel, path: Path) -> None:
@@ -37,9 +38,7 @@ def write_gif(reel: Reel, path: Path) -> None:
             image = palette.image(entries)
             if before is None:
                 file.writelines(GifImagePlugin.getheader(image, info={"loop": 0})[0])
-            # Viewers slow down any frame that is shorter than 20 ms.
-            milliseconds = max(round(shot.seconds * 100), 2) * 10
-            look = {"duration": milliseconds, "transparency": CLEAR, "disposal": 1}
+            look = {"duration": round(shot.seconds * 1000), "transparency": CLEAR, "disposal": 1}
             chunks = GifImagePlugin.getdata(image, (0, 0), **look)
             file.writelines(chunks)
             chunks.clear()  # Pillow keeps the list until the collector runs.
@@ -73,7 +72,7 @@ def write_mp4(reel: Reel, path: Path) -> None:
         with suppress(BrokenPipeError):
             for shot in reel:
                 pixels = reel.screen.image(shot)
-                encoder.stdin.writelines([pixels.data] * max(round(shot.seconds * FPS), 1))
+                encoder.stdin.writelines([pixels.data] * round(shot.seconds * FPS))
         complaint = encoder.communicate()[1].decode(errors="replace")
     if encoder.returncode:
         cause = " ".join(complaint.split())[:300] or "it gave no reason"
@@ -103,17 +102,20 @@ def write_pdf(reel: Reel, path: Path) -> None:
 
 def player(reel: Reel) -> Iterator[str]:
     """The pieces of an HTML fragment. Any number of them can share a page."""
-    head, tail = files(__package__).joinpath("player.html").read_text("utf-8").split("FRAMES")
-    titles = " and ".join(panel.title for panel in reel.screen.panels)
+    head, script = (files(__package__).joinpath(name).read_text("utf-8") for name in _PLAYER)
+    screen, palette = reel.screen, Palette()
+    titles = " and ".join(panel.title for panel in screen.panels)
     yield head.replace("TITLE", escape(f"Animation of {titles}"))
-    palette = Palette()
+    grid = {"panels": len(screen.panels), "columns": screen.columns, "pixels": screen.pixels}
+    yield f'<script type="module">\n{script}mount({json.dumps(grid)}, [\n'
     for shot in reel:
-        png = io.BytesIO()
-        palette.image(palette.entries(packed(reel.screen.image(shot)))).save(
-            png, "PNG", compress_level=4
-        )
-        yield f'[{shot.round},{shot.seconds * 1000:.0f},"{b64encode(png.getvalue()).decode()}"],\n'
-    yield tail
+        png, pixels = io.BytesIO(), packed(screen.image(shot))
+        palette.image(palette.entries(pixels)).save(png, "PNG", compress_level=4)
+        asks = reel.quiz and shot.beat == Beat.POINT
+        halt = "question" if asks else "answer" if shot.beat == Beat.LABEL else ""
+        frame = [shot.round, round(shot.seconds * 1000), halt, b64encode(png.getvalue()).decode()]
+        yield f"{json.dumps(frame)},\n"
+    yield "]);\n</script>\n</div>\n"
 
 
 def write_html(reel: Reel, path: Path) -> None:

@@ -25,12 +25,12 @@ def floor_plan(dim: int, alone: bool) -> Places:
     if alone and dim == 2:
         return Places(
             WIDE,
-            stage=Box(64, 104, 516, 516),
+            stage=Box(64, 100, 516, 516),
             time=Box(660, 140, 270, 88),
             counter=Box(960, 140, 280, 88),
             status=Box(660, 290, 580, 24),
-            legend=Box(MARGIN, 677, 1200, 17),
-            curve=Box(712, 372, 520, 248),
+            legend=Box(MARGIN, 668, 1200, 16),
+            curve=Box(712, 368, 520, 248),
         )
     if alone:
         return Places(
@@ -39,7 +39,7 @@ def floor_plan(dim: int, alone: bool) -> Places:
             time=Box(MARGIN, 156, 290, 96),
             counter=Box(360, 156, 300, 96),
             status=Box(MARGIN, 346, 1200, 24),
-            legend=Box(MARGIN, 677, 1200, 17),
+            legend=Box(MARGIN, 668, 1200, 16),
             curve=Box(770, 140, 462, 140),
         )
     if dim == 2:
@@ -49,8 +49,8 @@ def floor_plan(dim: int, alone: bool) -> Places:
             time=Box(428, 176, 180, 60),
             counter=Box(428, 316, 180, 60),
             status=Box(MARGIN, 106, 560, 19),
-            legend=Box(MARGIN, 532, 560, 14),
-            curve=Box(MARGIN + 48, 598, 508, 80),
+            legend=Box(MARGIN, 523, 560, 14),
+            curve=Box(MARGIN + 48, 604, 508, 80),
         )
     return Places(
         NARROW,
@@ -58,6 +58,6 @@ def floor_plan(dim: int, alone: bool) -> Places:
         time=Box(MARGIN, 128, 240, 76),
         counter=Box(310, 128, 290, 76),
         status=Box(MARGIN, 248, 560, 19),
-        legend=Box(MARGIN, 516, 560, 14),
-        curve=Box(MARGIN + 48, 586, 508, 92),
+        legend=Box(MARGIN, 510, 560, 14),
+        curve=Box(MARGIN + 48, 594, 508, 90),
     )

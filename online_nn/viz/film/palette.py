@@ -19,6 +19,7 @@ def _colors() -> Array:
     ramps += [(ink, pale(ink), 6) for ink in COLORS] + [(pale(ink), "white", 3) for ink in COLORS]
     ramps += [(pale(ink), other, 5) for ink in COLORS[:3] for other in (INK, WRONG, EDGE)]
     ramps += [(ink, other, 4) for ink in (blue, orange, WRONG) for other in (INK, EDGE)]
+    ramps += [(pale(ink), WRONG, 13) for ink in (blue, orange)]  # For the hatching.
     ramps += [(blue, WRONG, 4), (orange, WRONG, 4), (blue, orange, 5), (HITS[-1], INK, 4)]
     inks = [*SCALE, *map(pale, SCALE), *HITS, GRID, MUTED, blend("white", WRONG, 0.12)]
     inks += [blend(ink, "white", 0.4) for ink in SCALE]

@@ -20,7 +20,7 @@ from online_nn.core.points import Array
 from online_nn.simulation.trace import Trace
 from online_nn.viz.film.layout import HEIGHT, NARROW, WIDE
 from online_nn.viz.film.panel import Panel
-from online_nn.viz.film.script import Shot, rounds_shown, script
+from online_nn.viz.film.script import Shot, paced, rounds_shown, script
 from online_nn.viz.picture.camera import View
 from online_nn.viz.picture.pen import Pen
 from online_nn.viz.picture.scene import Scene
@@ -35,10 +35,10 @@ class Screen:
 
     def __init__(self, panels: Sequence[Panel], width: int | None = None) -> None:
         self.panels = panels
-        self._columns = 3 if len(panels) in (3, 5, 6) else 2
+        self.columns = 3 if len(panels) in (3, 5, 6) else 2
         self.size = (
-            max(WIDE, self._columns * NARROW),
-            math.ceil(len(panels) / self._columns) * HEIGHT,
+            max(WIDE, self.columns * NARROW),
+            math.ceil(len(panels) / self.columns) * HEIGHT,
         )
         scale = checked("width", width or self.size[0], whole(320, 7680)) / self.size[0]
         # Video encoders want even sides.
@@ -54,7 +54,7 @@ class Screen:
             artist.draw(renderer)
 
         for i, panel in enumerate(self.panels):
-            down, across = divmod(i, self._columns)
+            down, across = divmod(i, self.columns)
             page = Affine2D().translate(across * NARROW, down * HEIGHT - self.size[1])
             scale = self.figure.dpi / 72
             yield panel, Pen(emit, page.scale(scale, -scale))
@@ -62,7 +62,7 @@ class Screen:
     def draw_fixed(self, renderer: RendererBase) -> None:
         for i, (panel, pen) in enumerate(self._pens(renderer)):
             panel.draw_fixed(pen)
-            if i % self._columns:
+            if i % self.columns:
                 pen.line([(0, 28), (0, HEIGHT - 20)], GRID, 1.5)
 
     def draw(self, renderer: RendererBase, shot: Shot, view: View | None = None) -> None:
@@ -92,6 +92,7 @@ class Reel:
         titles: str | Sequence[str] | None = None,
         shade: str = "label",
         follow: int | None = None,
+        quiz: bool = False,
         start: int = 0,
         frames: int = FRAMES,
         slow: int | None = None,
@@ -114,17 +115,16 @@ class Reel:
                 f"There are {len(titles)} titles for {len(traces)} panels: give one each."
             )
         stop = max(trace.steps for trace in traces)
-        panels = [
-            Panel(s, title, len(scenes) == 1, stop) for s, title in zip(scenes, titles, strict=True)
-        ]
-        self.screen, self._progress = Screen(panels, width), progress
         start = checked("start", start, whole(0, stop))
         rounds = rounds_shown(start, stop, checked("frames", frames, whole(2, 100_000)))
-        slow = (
-            (len(rounds) if len(rounds) <= 26 else 6)
-            if slow is None
-            else checked("slow", slow, whole(0))
-        )
+        panels = [
+            Panel(scene, title, len(scenes) == 1, stop, rounds, quiz)
+            for scene, title in zip(scenes, titles, strict=True)
+        ]
+        self.screen, self.quiz, self._progress = Screen(panels, width), quiz, progress
+        if slow is None:
+            slow = len(rounds) if quiz or len(rounds) <= 26 else 6
+        slow = checked("slow", slow, whole(0))
         moves = {
             now
             for before, now in pairwise(rounds[: slow + 1])
@@ -132,9 +132,7 @@ class Reel:
             and any(p.scene.view(p.row(before)) != p.scene.view(p.row(now)) for p in panels)
         }
         pace = float(checked("speed", speed, within("[0.05, 20]")))
-        self.shots = [
-            shot._replace(seconds=shot.seconds / pace) for shot in script(rounds, slow, moves)
-        ]
+        self.shots = paced(script(rounds, slow, moves, quiz), pace)
 
     def __iter__(self) -> Iterator[Shot]:
         for done, shot in enumerate(self.shots, 1):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from attrs import field, frozen
@@ -21,6 +21,8 @@ class Chart:
     exact: Mapping[int, tuple[Number, ...]] = field(factory=dict)
     projection: str = ""
     """How the chart differs from the space, if it does."""
+    names: Sequence[str] = ()
+    """Of the axes, where they are not plain coordinates."""
 
     @property
     def dim(self) -> int:
@@ -41,28 +43,32 @@ def chart_of(trace: Trace) -> Chart:
         return _by_landmarks(trace)
     dim, deep = points.shape[1], {row: p for row, p in trace.exact.items() if p.deep}
     if dim <= 2:
-        return Chart(points, deep)
+        return Chart(points, deep, names=trace.features)
     rest = f"Neighbors are found in all {dim:,} dimensions."
     if isinstance(space, VectorSpace) and space.categories:  # Their codes are no positions.
         return _by_landmarks(trace)
     if trace.target is None and not deep:
         weights = space.rho.factors if isinstance(space, VectorSpace) else np.ones(dim)
         note = f"Projection onto two principal components. {rest}"
-        return Chart(_principal(points, weights), {}, note)
+        x, leading = _principal(points, weights)
+        names = [f"component led by {trace.features[i]}" for i in leading] if trace.features else []
+        return Chart(x, {}, note, names or ["component 1", "component 2"])
     # Targets turn on their first coordinates, and dropping the others keeps every digit.
     i, j = sorted(np.argsort(np.ptp(points, axis=0) == 0, kind="stable")[:2].tolist())
     note = f"Projection onto coordinates {i + 1} and {j + 1}. {rest}"
     return Chart(points[:, [i, j]], {row: (p[i], p[j]) for row, p in deep.items()}, note)
 
 
-def _principal(points: Floats, weights: Floats) -> Floats:
+def _principal(points: Floats, weights: Floats) -> tuple[Floats, list[int]]:
+    """The two components, and the feature that weighs most in each. They grow with those."""
     weights = weights / weights.max()
     sample = points[:: len(points) // 1000 + 1] * weights
     sample -= sample.mean(axis=0)
     axes = np.linalg.svd(sample / (np.abs(sample).max() or 1), full_matrices=False)[2]
-    x: Floats = points @ (np.resize(axes, (2, len(weights))) * weights).T
-    x -= x.mean(axis=0)
-    return x
+    axes = np.resize(axes, (2, len(weights)))
+    leading = np.abs(axes).argmax(axis=1)
+    x = points @ (axes * np.sign(axes[[0, 1], leading])[:, None] * weights).T
+    return x - x.mean(axis=0), leading.tolist()
 
 
 def _by_landmarks(trace: Trace) -> Chart:

@@ -105,6 +105,12 @@ class Pen:
         if len(path) and (inside is None or len(inside)):
             self._put(PathPatch(path, facecolor=color, linewidth=0, snap=False), inside)
 
+    def hatch(self, path: Path, color: ColorType, inside: Path | None = None) -> None:
+        """Stripes, through which what lies beneath still shows."""
+        if len(path) and (inside is None or len(inside)):
+            look: Table = {"hatch": "////", "hatch_linewidth": 1.3 * self._weight, "snap": False}
+            self._put(PathPatch(path, fill=False, edgecolor=color, linewidth=0, **look), inside)
+
     def stroke(self, path: Path, color: ColorType, width: float, dashed: bool = False) -> None:
         if len(path):
             look: Table = {"linestyle": (0, (3, 1.6))} if dashed else {}

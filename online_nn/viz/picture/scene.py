@@ -9,7 +9,7 @@ from attrs import define
 
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import checked, one_of, whole
-from online_nn.core.points import Array, Floats, Ints
+from online_nn.core.points import Array, Bools, Floats, Ints, Label
 from online_nn.learners import KNN
 from online_nn.learners.base import facts_of
 from online_nn.learners.vote import Vote
@@ -18,6 +18,7 @@ from online_nn.simulation.trace import Trace
 from online_nn.spaces import Torus, Ultrametric, VectorSpace
 from online_nn.targets import Boundary
 from online_nn.viz.picture import camera
+from online_nn.viz.picture.balls import Balls
 from online_nn.viz.picture.camera import FAR, View
 from online_nn.viz.picture.chart import chart_of
 from online_nn.viz.picture.tones import Tones
@@ -25,6 +26,7 @@ from online_nn.viz.picture.truth import Truth, truth_in
 from online_nn.viz.picture.voronoi import Polygons, Sampled, nearest, spots, voronoi
 from online_nn.viz.picture.votes import nearest_on_line, outcomes, winners
 
+SHADES = ("label", "hits", "proof")
 MOST_VOTERS = {1: 2000, 2: 100}
 """By dimension."""
 MOST_ROWS = 200_000
@@ -53,7 +55,7 @@ class Scene:
         if not isinstance(trace, Trace) or not len(trace):
             raise InputError(f"A picture needs a trace with at least one row, not {trace!r:.60}.")
         self.trace, self.chart, self.tones = trace, chart_of(trace), Tones(trace)
-        self.shade = checked("shade", shade, one_of("shade", "label", "hits"))
+        self.shade = checked("shade", shade, one_of("shade", *SHADES))
         self.follow = (
             None if follow is None else checked("follow", follow, whole(0, len(trace) - 1))
         )
@@ -70,17 +72,25 @@ class Scene:
         self._expiry = trace.expires
         self._truth: tuple[View, Truth] | None = None
         self._layer: tuple[tuple[int, View], Layer] | None = None
+        self.balls = Balls(trace, self.chart) if shade == "proof" else None
 
     # What is there.
 
     def held(self, row: int) -> Ints:
         """The rows in memory after this row's round."""
-        learned = self._learned(row)
+        learned = self.learned(row)
         rows = self.trace.lateness.rows_of(np.arange(learned))
         rows = np.sort(rows) if self.trace.arrivals else rows
         return rows if self._expiry is None else rows[self._expiry[rows] > learned]
 
-    def _learned(self, row: int) -> int:
+    @cached_property
+    def turn(self) -> Ints:
+        """Each row's place in the order in which the rows were learned."""
+        turn, count = np.zeros(len(self.trace), int), self.learned(len(self.trace) - 1)
+        turn[self.trace.lateness.rows_of(np.arange(count))] = np.arange(count)
+        return turn
+
+    def learned(self, row: int) -> int:
         return int(self.trace.lateness.known_before(np.array(row + 1)))
 
     def tone(self, rows: Ints) -> Ints:
@@ -88,6 +98,12 @@ class Scene:
 
     def code(self, rows: Ints) -> Ints:
         return self.tone(rows) if self.tones.real else self.tones.codes(self.trace.label[rows])
+
+    @cached_property
+    def flipped(self) -> Bools | None:
+        """The rows whose class noise has changed, if there is noise."""
+        trace = self.trace
+        return None if trace.truth is None or self.tones.real else trace.label != trace.truth
 
     def hits(self, row: int) -> Ints:
         return np.bincount(self.trace.neighbor[: row + 1] + np.intp(1), minlength=row + 2)[1:]
@@ -106,12 +122,14 @@ class Scene:
             return 1
         if learner.costs or learner.ks[0] == "local" or learner.facts.rule != "k-NN":
             return None
-        k = learner.k_at(self._learned(row))
+        k = learner.k_at(self.learned(row))
         shows = self.graph or (self.shade == "label" and not self.tones.real)
         return k if k == 1 or (shows and k <= MOST_VOTERS[self.chart.dim]) else None
 
     def note(self, row: int, view: View) -> str:
         """How the picture differs from the learner's own decision regions, if it does."""
+        if self.balls:
+            return self.balls.note(row)
         if not self.has_cells:
             why = "is unknown" if self.trace.space is None else "is no Lp norm"
             return self.chart.projection or f"The metric {why}, so no cells are drawn."
@@ -126,6 +144,8 @@ class Scene:
             return (
                 f"Drawn from {len(layer.rows):,} of the points in memory: the true cells are finer."
             )
+        if unseen := self._unseen(view):
+            return f"Label {unseen[0]} has no volume, so the picture of the truth shows none of it."
         if self._blurred(layer):
             return "Points too close to tell apart at this zoom share a cell."
         if layer.decisions is not layer.cells:
@@ -133,6 +153,10 @@ class Scene:
         if getattr(self.trace.target, "boundary", None) == Boundary.POSITIVE:
             return "The true boundary is finer than any picture, so the truth is sampled."
         return ""
+
+    def _unseen(self, view: View) -> list[Label]:
+        meanings = self.trace.target.meanings if self.trace.target and self.has_truth else {}
+        return [label for label in meanings if label not in self.truth(view).regions]
 
     def _blurred(self, layer: Layer) -> bool:
         """Whether deep points of different labels fall on one spot of the plane."""
@@ -183,7 +207,7 @@ class Scene:
             rows, places = _tiled(rows, places, 1 / np.array(view.width, float))
         near = (np.abs(places) < FAR).all(axis=1)
         layer = Layer(rows[near], places[near], thinned)
-        if self.has_cells and near.any():
+        if self.has_cells and near.any() and not self.balls:
             # A vote cannot be shown if some of its voters are too far away to place.
             self._decide(layer, k if k <= len(layer.rows) else 0)
         self._layer = (row, view), layer
@@ -214,7 +238,13 @@ class Scene:
             else:
                 layer.decisions = winners(voters, outcome, labels)
 
+    @cached_property
+    def _whole_truth(self) -> Truth:
+        return truth_in(self.whole, self.trace.target)
+
     def truth(self, view: View) -> Truth:
+        if view == self.whole:
+            return self._whole_truth
         if not self._truth or self._truth[0] != view:
             self._truth = view, truth_in(view, self.trace.target)
         return self._truth[1]

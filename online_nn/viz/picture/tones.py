@@ -48,6 +48,8 @@ class Tones:
                 self.classes.sort()
             self.ends = [self.classes[0], self.classes[-1]]
         self.scaled = self.real or len(self.classes) > len(COLORS)
+        self.named = 0 < len(self.classes) <= len(SCALE)
+        """Whether each class has a look of its own."""
         self.colors: Sequence[ColorType] = SCALE if self.scaled else list(COLORS)
         self._codes = {label: code for code, label in enumerate(self.classes)}
 
@@ -75,7 +77,7 @@ class Tones:
         return codes * (len(SCALE) - 1) // (len(self.classes) - 1) if self.scaled else codes
 
     def shape(self, tone: int) -> str:
-        return "o" if self.scaled else "osD^vp"[tone]
+        return "osD^vp"[tone % 6] if self.named else "o"
 
     def name(self, label: Label) -> str:
         return f"{label:.3g}" if self.real else shortened(label, 18)

@@ -8,7 +8,6 @@ from itertools import product
 
 import numpy as np
 import tomli_w
-from attrs import evolve
 
 from online_nn import processes, targets
 from online_nn.catalog import kinds
@@ -23,7 +22,8 @@ from online_nn.theory.verdict import verdict_on
 from online_nn.viz.picture.truth import expanded
 
 ROUNDS = 5000
-KS, NOISES, WINDOWS = (1, 3, 5, 15), (0, 0.1, 0.2), ("all", 100, 10)
+KS, NOISES = (1, 3, 5, 15), (0, 0.1, 0.2)
+WINDOWS: tuple[int | str, ...] = "all", 100, 10
 _PLAYERS = {
     "iid": processes.IID(),
     "smoothed": processes.Smoothed(),
@@ -84,7 +84,7 @@ def _flips(noise: float) -> list[int]:
 def _verdict(player: str, key: str, k: int, noise: float, window: int | str) -> Table:
     _, dim, target = _TARGETS[key]
     learner = KNN(k=k, window=None if window == "all" else window)
-    parts = resolve(_PLAYERS[player], evolve(target, noise=noise), learner, Cube(dim))
+    parts = resolve(_PLAYERS[player], target.replace(noise=noise), learner, Cube(dim))
     found = verdict_on(setting := parts.setting(strayed=False))
     limits = [
         round(known.value, 6)

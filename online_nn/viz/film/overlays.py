@@ -1,0 +1,48 @@
+"""What is laid over a corner of the stage: the overview, and a line of text."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.path import Path
+
+from online_nn.viz.picture.camera import View
+from online_nn.viz.picture.drawing import has_boundary
+from online_nn.viz.picture.pen import SQUARE, Box, Pen, measure
+from online_nn.viz.picture.scene import Scene
+from online_nn.viz.picture.tones import pale
+from online_nn.viz.style import INK, MUTED
+
+_GAP = 6
+
+
+def draw_overview(pen: Pen, stage: Box, scene: Scene, view: View, truth: bool) -> None:
+    """The whole space, with a mark on the part that is in view."""
+    line = scene.chart.dim == 1
+    width, height = (140, 16) if line else (0.22 * stage.width,) * 2
+    box = Box(stage.left + _GAP, stage.bottom - _GAP - height, width, height)
+    inner = pen.within(box)
+    inner.fill(SQUARE, "white")
+    if truth and scene.has_truth:
+        for label, region in scene.truth(scene.whole).regions.items():
+            if (code := scene.tones.code(label)) >= 0:
+                inner.fill(region, pale(scene.tones.colors[scene.tones.of_codes(code)]))
+    if truth and has_boundary(scene, scene.whole):
+        inner.stroke(scene.truth(scene.whole).boundary, MUTED, 1)
+    free = pen.within(box, clip=False)
+    free.stroke(SQUARE, MUTED, 1.2)
+    center, size = np.full(2, 0.5), np.full(2, 0.7)
+    for axis, ((c, w), (middle, span)) in enumerate(zip(view.axes, scene.whole.axes, strict=True)):
+        center[axis], size[axis] = float((c - middle) / span) + 0.5, max(float(w / span), 5 / width)
+    free.stroke(Path((np.asarray(SQUARE.vertices) - 0.5) * size + center, closed=True), INK, 2)
+
+
+def draw_tag(pen: Pen, stage: Box, text: str, height: float) -> None:
+    """At the top of the stage, or at its foot if it would hide a point of this height."""
+    size = 17 if stage.width > 400 else 14
+    width = min(measure(text, size, bold=True) + size, stage.width - 2 * _GAP)
+    top = stage.bottom - _GAP - 1.6 * size if height > 0.7 else stage.top + _GAP
+    box = Box(stage.right - _GAP - width, top, width, 1.6 * size)
+    inner = pen.within(box, clip=False)
+    inner.fill(SQUARE, "white")
+    inner.stroke(SQUARE, MUTED, 0.8)
+    pen.text(box.left + size / 2, top + 1.15 * size, text, size, bold=True, room=width - size + 0.1)
