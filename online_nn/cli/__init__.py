@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import gc
-import io
 import os
 import sys
 from contextlib import suppress
@@ -12,10 +11,15 @@ from contextlib import suppress
 import click
 
 from online_nn.cli import animate, audit, catalog, plot, run, sweep, verify
+from online_nn.cli.spelling import spell_out_signs
 from online_nn.core.errors import InputError, RoundError
 
 
 class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order in which a newcomer needs them."""
+        return list(self.commands)
+
     def invoke(self, ctx: click.Context) -> object:
         from online_nn.compiled import on_compile
         from online_nn.core.stopping import as_ctrl_c, last_signal
@@ -26,11 +30,10 @@ class _Group(click.Group):
         atexit.register(gc.freeze)
         on_compile.append(
             lambda: click.echo(
-                "Compiling the kernels that this needs; they are kept for later.", err=True
+                "Compiling the fast search. This takes some seconds, once.", err=True
             )
         )
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # Not every encoding has σ.
+        spell_out_signs()
         try:
             with as_ctrl_c(), protecting_inputs():
                 return super().invoke(ctx)
@@ -60,11 +63,14 @@ class _Group(click.Group):
 def main() -> None:
     """An exact, fast simulator for online nearest-neighbor learning.
 
+    Points come one at a time. The learner guesses each label from the nearest points that it has
+    seen, and is then told the truth. Do its mistakes die out?
+
     Start with: online-nn run iid-threshold
     """
 
 
-for _module in (run, catalog, plot, animate, verify, audit, sweep):
+for _module in (run, catalog, animate, plot, audit, sweep, verify):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             main.add_command(_command)

@@ -27,15 +27,28 @@ if TYPE_CHECKING:
     metavar="KEY=VALUE",
     help="Add a learner on the very same stream: learner.k=5. Join several keys with commas.",
 )
-@click.option("--title", "titles", multiple=True, metavar="TEXT", help="One for each panel.")
+@click.option(
+    "--title", "titles", multiple=True, metavar="TEXT", help="A heading; one for each panel."
+)
 @options.shade
 @click.option("--quiz", is_flag=True, help="Pause for a guess, and hide the truth until then.")
-@click.option("--follow", type=click.IntRange(0), metavar="ROW", help="Watch this row's cell.")
+@click.option(
+    "--follow", type=click.IntRange(0), metavar="ROW", help="Keep this point's cell in view."
+)
 @click.option("--start", type=click.IntRange(0), metavar="N", help="The first round shown [0].")
 @click.option("--frames", type=click.IntRange(2), metavar="N", help="The most rounds shown [100].")
-@click.option("--slow", type=click.IntRange(0), metavar="N", help="Rounds played beat by beat.")
-@click.option("--speed", type=click.FloatRange(0.05, 20), metavar="X", help="The pace [1].")
-@click.option("--width", type=click.IntRange(320, 7680), metavar="PIXELS", help="[1280]")
+@click.option(
+    "--slow",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Rounds that are played slowly [all of up to 25, else 6; in a PDF 0].",
+)
+@click.option(
+    "--speed", type=click.FloatRange(0.05, 20), metavar="X", help="A factor on the pace [1]."
+)
+@click.option(
+    "--width", type=click.IntRange(320, 7680), metavar="PIXELS", help="Of a frame [1280]."
+)
 def animate(
     sources: tuple[str, ...],
     out: Path,
@@ -43,7 +56,7 @@ def animate(
     titles: tuple[str, ...],
     **given: options.Given,
 ) -> None:
-    """Film the first trial of each scenario or saved run, side by side."""
+    """Make a film of scenarios or saved runs, side by side."""
     from online_nn.viz import film
     from online_nn.viz.film.formats import writer_for
     from online_nn.viz.film.reel import check_panels
@@ -108,7 +121,7 @@ def _rival(trace: Trace, changes: dict[str, options.Given]) -> Trace:
 @options.settings
 @options.plugin
 def play(scenario: str, out: Path | None, overwrite: bool, **given: options.Given) -> None:
-    """Be the adversary: click to place points against a scenario's target and learner."""
+    """Be the adversary in a window, against any scenario."""
     from online_nn.viz.play import play
 
     game = play(options.open_scenario(scenario, **given), out, overwrite=overwrite)
@@ -120,10 +133,14 @@ def play(scenario: str, out: Path | None, overwrite: bool, **given: options.Give
 
 @click.command()
 @click.option(
-    "--out", type=Path, default="playground.html", metavar="FILE", help="[playground.html]"
+    "--out",
+    type=Path,
+    default="playground.html",
+    metavar="FILE",
+    help="The page [playground.html].",
 )
 def playground(out: Path) -> None:
-    """Write a web page on which to play the adversary, or watch one. It works offline."""
+    """Write a web page on which anyone can be the adversary."""
     from online_nn.viz.playground import write_playground
 
     click.echo(f"Saved {write_playground(out)}. Open it in a browser.", err=True)

@@ -19,11 +19,15 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("source", metavar="SCENARIO-OR-FILE")
-@click.option("--level", default="0.05", metavar="P", help="The chance to refute a truth [0.05].")
-@click.option("--claim-sigma", metavar="S", help="Test ε(δ) = δ^A/S, not the declared rate.")
+@click.option("--level", default="0.05", metavar="P", help="The chance of a false alarm [0.05].")
+@click.option(
+    "--claim-sigma",
+    metavar="S",
+    help="Test this claim instead: a set of volume δ is hit with chance at most δ^A/S.",
+)
 @click.option("--claim-alpha", metavar="A", help="Its exponent. Both default to 1.")
-@click.option("--draws", metavar="N", help="Draws that score each frozen past [512].")
-@click.option("--round", "rounds", multiple=True, metavar="N", help="Redraw just these rounds.")
+@click.option("--draws", metavar="N", help="How often each tested round is drawn again [512].")
+@click.option("--round", "rounds", multiple=True, metavar="N", help="Test just these rounds.")
 @options.scenario_options
 @options.file_options
 @click.option("--out", type=Path, metavar="FILE", help="Draw the audit: .png, .svg or .pdf.")
@@ -37,9 +41,10 @@ def audit(
     as_json: bool,
     **given: options.Given,
 ) -> None:
-    """How adversarial is a stream? Test a process's rate, or a data file against its shuffles.
+    """Test how adversarial a process or a table is.
 
-    For a file, --trials is the number of shuffles. The exit code is 0 whatever the result.
+    A process is held to its claim of how well it can aim [40 trials]. A table is compared with
+    shuffles of its rows [199 trials]. The exit status is 0 whatever the result.
     """
     from online_nn.theory import audit as auditing
 

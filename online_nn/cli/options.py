@@ -52,13 +52,13 @@ def plugin(command: Command) -> Command:
         metavar="FILE.py",
         callback=_load,
         expose_value=False,
-        help="Run this file first, for the kinds that it registers.",
+        help="Load your own processes, targets or learners from this file.",
     )(command)
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 latex = click.option(
-    "--latex", type=Path, metavar="FILE", help="Also write a sweep's exponents as a LaTeX table."
+    "--latex", type=Path, metavar="FILE", help="Also write a sweep's growth as a LaTeX table."
 )
 shade = click.option(
     "--shade",
@@ -71,11 +71,11 @@ settings = click.option(
     "settings",
     multiple=True,
     metavar="KEY=VALUE",
-    help="Change the scenario: process.sigma=0.01.",
+    help="Change one value of the scenario, as in process.sigma=0.01.",
 )
 scenario_options = bundle(
-    click.option("--steps", metavar="N", help="Rounds in a trial, with any warm-up."),
-    click.option("--trials", metavar="T", help="Independent runs."),
+    click.option("--steps", metavar="N", help="How many rounds to play, with any warm-up."),
+    click.option("--trials", metavar="T", help="How many independent runs to average."),
     click.option("--seed", metavar="S", help="The random seed."),
     settings,
     plugin,
@@ -115,8 +115,8 @@ file_options = bundle(
     _list_option(
         "--k",
         "K",
-        "Neighbors: a number, auto, local, or a schedule such as 5*log, sqrt or n^0.4. replay "
-        "compares a list: 1,5,log.",
+        "How many neighbors vote: a number, auto, local, or a schedule such as 5*log, sqrt or "
+        "n^0.4. replay compares a list: 1,5,log.",
     ),
     _list_option(
         "--window",
@@ -129,7 +129,7 @@ file_options = bundle(
         "R",
         "Answer only if a row is within R; else ask for the label. replay compares a list.",
     ),
-    click.option("--weights", metavar="HOW", help="Of the votes: uniform or distance."),
+    click.option("--weights", metavar="HOW", help="Votes count alike (uniform), or by distance."),
     click.option("--task", metavar="TASK", help="classification or regression."),
     click.option("--metric", metavar="M", help="euclidean, cosine, hamming, …: see `list cube`."),
     _list_option("--feature-weights", "W,W", "One for each feature."),

@@ -57,9 +57,9 @@ def _shared(argument: str) -> str:
 @click.option(
     "--panels",
     metavar="A,B",
-    help="Of mistakes, rate, tail, error, excess, distance, hits, memory, cells; for a recorded "
-    "stream also rolling, by-age, by-distance, confusion, asking; for a sweep, of curves, "
-    " rate, slopes, collapse, exponents [all that apply].",
+    help="all; or some of mistakes, rate, tail, error, excess, distance, hits, memory, cells. A "
+    "recorded stream also has rolling, by-age, by-distance, confusion, asking; a sweep has curves, "
+    "rate, slopes, collapse, exponents [the few that answer].",
 )
 @click.option("--columns", metavar="N", help="Panels in a row.")
 @click.option("--size", metavar="WxH", help="Of the figure: 6.5x4 in inches, or 16x10cm.")
@@ -72,8 +72,9 @@ def _shared(argument: str) -> str:
     help="Over trials: interval (95%, of the mean), spread (the middle 80%) or none.",
 )
 @click.option(
-    "--slope", multiple=True, metavar="[PANEL=]A", help="A line in proportion to n^A: 1/2."
+    "--slope", multiple=True, metavar="[PANEL=]A", help="Add a line that grows as n^A: 1/2."
 )
+@click.option("--no-guides", is_flag=True, help="Leave out the theory's curves and the baselines.")
 @click.option("--linear", is_flag=True, help="Linear axes, in place of log ones.")
 @options.shade
 @click.option("--legend/--no-legend", default=True, help="Name the runs below the panels.")
@@ -87,6 +88,7 @@ def plot(
     panels: str | None,
     size: str | None,
     slope: tuple[str, ...],
+    no_guides: bool,
     linear: bool,
     dpi: int,
     csv: Path | None,
@@ -94,7 +96,7 @@ def plot(
     shade: str | None,
     **given: options.Given,
 ) -> None:
-    """Plot scenarios or saved runs, overlaid, or a sweep's folder, as PNG, SVG or PDF.
+    """Draw scenarios, saved runs or a sweep, as PNG, SVG or PDF.
 
     On a sweep, --set chooses cells, and --label names them.
     """
@@ -111,13 +113,17 @@ def plot(
         "log": not linear,
     }
     if any(map(is_sweep, names)):
-        if len(names) > 1 or slope or shade:
-            raise InputError("A sweep is plotted by itself, and takes no --slope or --shade.")
+        if len(names) > 1 or slope or shade or no_guides:
+            raise InputError(
+                "A sweep is plotted by itself, with no --slope, --shade or --no-guides."
+            )
         drawn, numbers = _of_a_sweep(names[0], labels, options.overrides(**changes), latex, given)
     elif latex:
         raise InputError("--latex writes the table of a sweep. Name a sweep's folder.")
     else:
-        layout = sheet.Arrangement(slope=slope or None, shade=shade or "label", **given)
+        layout = sheet.Arrangement(
+            slope=slope or None, shade=shade or "label", guides=not no_guides, **given
+        )
         with _opened(names, labels, changes) as runs:
             curves = [layout.measure(run) for run in runs]
             drawn, numbers = layout.draw(runs, curves), partial(layout.numbers, curves)
@@ -151,7 +157,7 @@ def report(
     animation: bool,
     **changes: options.Given,
 ) -> None:
-    """Write one offline HTML page on scenarios or saved runs."""
+    """Write one web page with a run's answer, film and figures."""
     from online_nn.viz.report import write_report
 
     command = click.get_current_context().meta["typed"]

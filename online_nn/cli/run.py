@@ -31,6 +31,7 @@ class Outputs(NamedTuple):
     csv: Path | None
     overwrite: bool
     as_json: bool
+    details: bool
     follow: bool = False
 
     @classmethod
@@ -39,11 +40,12 @@ class Outputs(NamedTuple):
 
 
 outputs = options.bundle(
-    click.option("--out", type=Path, metavar="DIR", help="Save the scenario, summary and traces."),
+    click.option("--out", type=Path, metavar="DIR", help="Save the run in this folder."),
     click.option(
-        "--csv", type=Path, metavar="FILE", help="Export the first trial, a line for each row."
+        "--csv", type=Path, metavar="FILE", help="Export one trial, with a line for each round."
     ),
     click.option("--overwrite", is_flag=True, help="Replace an earlier --out or --csv."),
+    click.option("--details", is_flag=True, help="Print every line of the summary."),
     options.as_json,
 )
 
@@ -53,7 +55,10 @@ outputs = options.bundle(
 @options.scenario_options
 @outputs
 def run(scenario: str, **given: options.Given) -> None:
-    """Run a scenario: a shipped name or a TOML file."""
+    """Play a scenario, and set the theory beside the result.
+
+    SCENARIO is a name from `online-nn list`, or a TOML file.
+    """
     wanted = Outputs.taken_from(given)
     execute(options.open_scenario(scenario, **given), wanted)
 
@@ -65,10 +70,10 @@ def run(scenario: str, **given: options.Given) -> None:
 @click.option("--follow", is_flag=True, help="Answer each row as it arrives, with a line of JSON.")
 @outputs
 def replay(file: str, **given: options.Given) -> None:
-    """Predict each row of FILE (or of stdin, as -) from the rows before it.
+    """Predict each row of your table from the rows before it.
 
-    Lists, as in --k 1,5,15 --window 500,all, are chosen from on the first half of the stream. The
-    winner is judged on the second. A list for --ask-beyond gives the labels and errors of each.
+    FILE may be - for standard input. Given lists, as in --k 1,5,15 --window 500,all, it picks the
+    best on the first half of the rows, and judges it on the second.
     """
     from online_nn.learners.base import facts_of
 
@@ -141,7 +146,8 @@ def execute(
     if wanted.as_json:
         click.echo(strict_json(summary))
     else:
-        click.echo(as_text(summary), err=wanted.follow)  # There, standard output is JSON alone.
+        # Under --follow, standard output is JSON alone.
+        click.echo(as_text(summary, wanted.details), err=wanted.follow)
     if out:
         click.echo(f"Saved in {out}", err=True)
     if cut_short:

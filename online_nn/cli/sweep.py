@@ -33,7 +33,10 @@ _SHOWN = 30
 def sweep(
     scenario: str, out: Path, latex: Path | None, as_json: bool, **given: options.Given
 ) -> None:
-    """Run a scenario over the grid in its [sweep] table. Run it again to resume."""
+    """Run a scenario for every combination of some values.
+
+    They are listed in its [sweep] table. Run the same command again to resume.
+    """
     import json
 
     from online_nn.results.latex import check_latex

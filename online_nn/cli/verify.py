@@ -15,9 +15,10 @@ from online_nn.core.writing import strict_json
 @click.argument("names", nargs=-1)
 @options.as_json
 def verify(names: tuple[str, ...], as_json: bool) -> None:
-    """Check the simulator against known answers and theorems. Exits 1 on a miss.
+    """Check the simulator against known answers and theorems.
 
-    NAMES selects checks or whole groups: contract, streams, claims, answers, theorems, statistics.
+    NAMES picks checks, or whole groups: contract, streams, claims, answers, theorems, rates,
+    statistics. The exit status is 1 if any check misses.
     """
     from online_nn.verify import as_line, heading, result_of, selected
 
@@ -48,7 +49,7 @@ def verify(names: tuple[str, ...], as_json: bool) -> None:
 @click.option("--out", type=Path, metavar="FILE", help="Draw it too, as PNG, SVG or PDF.")
 @options.as_json
 def consistency_map(out: Path | None, as_json: bool, **given: str | None) -> None:
-    """Measure where 1-NN is consistent: each class of process against each class of target."""
+    """Show for which processes and targets 1-NN learns."""
     from online_nn.theory import consistency_map as maps
 
     if out:

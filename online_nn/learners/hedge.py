@@ -17,7 +17,7 @@ from online_nn.spaces import Space
 
 @frozen
 class Hedge(OfRegions):
-    """Follows a random threshold on x₁, whose chance falls exponentially in its errors so far.
+    """Follows a random threshold on x₁. The fewer errors one has made, the likelier it is.
 
     With K thresholds, one with e errors in n rows has the weight exp(-e·√(8·ln K/(n + 1))).
     """

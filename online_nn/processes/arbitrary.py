@@ -22,15 +22,15 @@ from online_nn.spaces import Cube, Space
 def _always_finds_one(s: Setting, how_often: str) -> Verdict | None:
     if not (s.nearest_neighbor_rule and s.crossed and s.noiseless_classes and not s.target.flips):
         return None
-    reason = "The classes touch, so there is always a point that 1-NN gets wrong."
+    reason = "The mistake rate does not go to 0: the classes touch, so 1-NN is wrong somewhere."
     return Verdict(
-        "inconsistent", citations.TOUCHING, f"{reason} The process plays one {how_often}."
+        "inconsistent", citations.TOUCHING, f"{reason} The process plays there {how_often}."
     )
 
 
 @parametrized
 class Adversary(Relentless):
-    """The adversary with unlimited patience: it finds a mistake in every round that has one."""
+    """Searches for as long as it takes, and so finds a mistake in every round that has one."""
 
     domination = Domination.ARBITRARY
 
@@ -45,7 +45,8 @@ class Adversary(Relentless):
             return Verdict(
                 "inconsistent",
                 "the adversary's bisection",
-                "The learner's threshold is the least 1 so far, and there is always a lesser one.",
+                "The mistake rate does not go to 0: the learner's threshold is the least 1 so far, "
+                "and there is always a lesser one.",
             )
         return _always_finds_one(setting, "in nearly every round")
 
@@ -69,13 +70,16 @@ class Bursts(Relentless):
         )
 
     def witness(self, setting: Setting) -> Verdict | None:
-        often = "in every round of bursts that are as long as all that came before"
+        often = "in bursts, each as long as all that came before"
         return _always_finds_one(setting, often)
 
 
 @parametrized
 class WorstCase(Process):
-    """Row n is b + (-1/3)^n·v, about a boundary point b. Its neighbor is always across it."""
+    """Closes in on a boundary point from alternate sides, three times nearer in each round.
+
+    Row n is b + (-1/3)^n·v, so its neighbor is always across the boundary.
+    """
 
     domination = Domination.ARBITRARY
     lookback = 0
@@ -92,8 +96,8 @@ class WorstCase(Process):
         return Verdict(
             "inconsistent",
             citations.TOUCHING,
-            "Each point's neighbor is the point before, across the boundary: every round is a "
-            "mistake.",
+            "Every round is a mistake: each point's nearest neighbor is the point before, which is "
+            "across the boundary.",
         )
 
     def closed_forms(self, setting: Setting, steps: int) -> Iterator[Prediction]:

@@ -17,7 +17,10 @@ from online_nn.targets import RationalLine
 
 @parametrized
 class RandomWidth(Process):
-    """Draws a uniform W once, and is then i.i.d. on 1/2 ± W/2. No one rate holds for every W."""
+    """Picks a random width W once, and then plays independent points in 1/2 ± W/2.
+
+    No one limit on its aim holds for every W.
+    """
 
     domination = Domination.C1
     lookback = 0
@@ -37,7 +40,7 @@ class RandomWidth(Process):
 
 @parametrized
 class BlanchardLine(Process):
-    """`blanchard` on the line x₂ = 1/2 of the square. That line has measure 0, but C1 ignores ν."""
+    """`blanchard` on the midline of the square, a set with no area."""
 
     domination = Domination.C1
     lookback = 0
@@ -53,8 +56,8 @@ class BlanchardLine(Process):
         return Verdict(
             "inconsistent",
             citations.ERGODIC_IS_NOT_ENOUGH,
-            "Nearly every point is irrational with a rational neighbor, so the rate tends to 1. "
-            "The boundary is negligible, but a process in C1 may spend all its time there.",
+            "The mistake rate goes to 100%: nearly every point is irrational, with a rational "
+            "neighbor. The boundary has no volume, but this process spends all its time there.",
         )
 
     def closed_forms(self, setting: Setting, steps: int) -> Iterator[Prediction]:

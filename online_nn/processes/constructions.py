@@ -26,7 +26,7 @@ class Smooth(Process):
 
     domination = Domination.SMOOTHED
 
-    sigma: Fraction = parameter(0.1, within("(0, 1]"), "σ; at 1 the process is i.i.d.")
+    sigma: Fraction = parameter(0.1, within("(0, 1]"), "σ, as for `smoothed`.")
 
     def rate(self, delta: float, dim: int = 1) -> float:
         return smooth_rate(delta, self.sigma)

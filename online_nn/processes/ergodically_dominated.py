@@ -33,7 +33,7 @@ class _AtTheRateOfNu(Process):
 
 @parametrized
 class Budgeted(Relentless, _AtTheRateOfNu):
-    """The adversary with unlimited patience when n is a square, and one try otherwise. ε(δ) = δ."""
+    """Finds a mistake in rounds 1, 4, 9, 16, …, and plays a random point in the others."""
 
     def calm(self, n: int) -> int:
         return (math.isqrt(n - 1) + 1) ** 2 - n
@@ -51,7 +51,7 @@ class Budgeted(Relentless, _AtTheRateOfNu):
 
 @parametrized
 class Rotation(_AtTheRateOfNu):
-    """Rotation of the line by the golden ratio, from a random start. ε(δ) = δ."""
+    """Steps round the line by the golden ratio, from a random start."""
 
     def draw(self, past: Past, rng: Rng, limit: int) -> Floats:
         space = cube(self, past, line=past.space.coordinates > 1)
@@ -66,7 +66,7 @@ class Rotation(_AtTheRateOfNu):
 
 @parametrized
 class Sticky(_AtTheRateOfNu):
-    """Repeats the last point with chance `stay`, and else draws afresh from ν. ε(δ) = δ."""
+    """Repeats the last point with chance `stay`, and else plays a fresh random one."""
 
     iid_but_for_repeats = True
 
@@ -85,7 +85,7 @@ class Sticky(_AtTheRateOfNu):
 
 @parametrized
 class Blanchard(_AtTheRateOfNu):
-    """Closes in on ever more dyadic anchors, from generic points (after Blanchard, 2022). ε(δ) = δ.
+    """Plays a rational anchor, and then ever more irrational points beside it (Blanchard, 2022).
 
     Block k is a uniform dyadic D of 4k + 4 bits, then D + (U - D)/4^(k+i) for i = 1..k and one
     uniform U. The anchor stays the nearest neighbor of them all.
@@ -104,8 +104,9 @@ class Blanchard(_AtTheRateOfNu):
         return Verdict(
             "inconsistent",
             citations.ERGODIC_IS_NOT_ENOUGH,
-            "Nearly every point is irrational with a rational neighbor, so the rate tends to 1. "
-            "Ergodic domination alone is not enough.",
+            "The mistake rate goes to 100%: nearly every point is irrational, with a rational "
+            "neighbor. The boundary is everywhere, so a limit on the process's long-run share of "
+            "a set (ergodic domination) is not enough.",
         )
 
     def closed_forms(self, setting: Setting, steps: int) -> Iterator[Prediction]:
@@ -134,7 +135,7 @@ def anchored(past: Past, rng: Rng, limit: int) -> list[Exact]:
 
 @parametrized
 class NoiseSorter(_AtTheRateOfNu):
-    """Sorts noisy labels so that a run of ones faces outward, then plays beside it. ε(δ) = δ.
+    """Lines up flipped labels so that they face outward, and then plays beside them.
 
     Block j has L = j³ rounds, a uniform D and w = 2^-(j+4). It bisects [D, D + w·4^-(L+1)], going
     left on a 1, until the ones are a majority of k; then it plays D + w·4^-i, all mod 1.
@@ -153,8 +154,9 @@ class NoiseSorter(_AtTheRateOfNu):
         return Verdict(
             "inconsistent",
             "the noise sorter",
-            "The process lines up flipped labels and then plays beside them, so nearly every "
-            "vote is wrong. Under noise, ergodic domination is not enough.",
+            "Nearly every vote is wrong: the process lines up flipped labels, then plays beside "
+            "them. Under noise, a limit on its long-run share of a set (ergodic domination) is not "
+            "enough.",
         )
 
     def closed_forms(self, setting: Setting, steps: int) -> Iterator[Prediction]:

@@ -20,9 +20,9 @@ _CELLS = 2**20
 
 @parametrized
 class Gaussian(Process):
-    """Aims at a point where the learner is wrong, and misses by Gaussian noise, wrapped.
+    """Aims at a point where the learner is wrong, but its hand shakes by Gaussian noise.
 
-    To find one, it tries a few points from ν, and then bisects between two labels. σ is one over
+    To find one, it tries a few random points, and then bisects between two labels. σ is one over
     the noise's largest density: about (2.5·deviation)^d.
     """
 

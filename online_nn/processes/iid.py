@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 @parametrized
 class IID(Process):
-    """Independent draws from ν, or from another law. Any such law on R^D is its own ν.
+    """Independent random points: uniform in the space, unless another law is given.
 
     Coordinates that the target ignores are irrelevant features: raise the space's `dim`.
     """

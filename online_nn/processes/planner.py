@@ -46,7 +46,7 @@ class _Piece(NamedTuple):
 
 @parametrized
 class Planner(Smooth):
-    """The smoothed adversary that plans ahead, for more mistakes in the end. ε(δ) = δ/σ.
+    """Aims no better than `smoothed`, but plans ahead, for more mistakes in the end.
 
     Against a threshold on the line, it plants points ever closer on one side, and aims at the outer
     edge of the error on the other, so that a mistake does little more than halve the gap. Elsewhere

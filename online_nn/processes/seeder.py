@@ -31,7 +31,7 @@ def stage_end(j: int) -> int:
 
 @parametrized
 class Seeder(Process):
-    """On the tree: seeds empty nodes with a rare label, and then fills them. σ = 1/2.
+    """On the tree: plants a rare label in empty nodes, and then fills them. Its σ is 1/2.
 
     Stage j ≥ 4 ends at row 2^(j(j+1)/2). In its first half a path starts with turn 0; but with
     chance 2^-j it is a seed, with turn 1 at first and turn 0 at level j. In its second half every
@@ -51,8 +51,8 @@ class Seeder(Process):
         return Verdict(
             "inconsistent",
             "the seeder",
-            "In every stage, seeds mislead a share of the rounds that does not fall, as they win "
-            "ties. Where the space is not doubling, a smoothed process can defeat 1-NN.",
+            "The mistake rate does not go to 0: planted points keep winning ties, and mislead. "
+            "The space has no finite dimension (it is not doubling), so poor aim is no obstacle.",
         )
 
     def closed_forms(self, setting: Setting, steps: int) -> Iterator[Prediction]:

@@ -37,11 +37,16 @@ def tries_for(sigma: Fraction, rng: Rng, count: int) -> Ints:
 
 @parametrized
 class Smoothed(Patient):
-    """The adversary with 1/σ tries a round; on average, if that is not whole. ε(δ) = δ/σ."""
+    """Draws up to 1/σ random points, and plays the first that the learner would get wrong.
+
+    If 1/σ is not whole, that is its mean. It hits a set of volume δ with chance at most δ/σ.
+    """
 
     domination = Domination.SMOOTHED
 
-    sigma: Fraction = parameter(0.1, within("(0, 1]"), "σ; at 1 the process is i.i.d.")
+    sigma: Fraction = parameter(
+        0.1, within("(0, 1]"), "σ: the smaller, the better its aim. At 1 it has none."
+    )
 
     @property
     def from_nu(self) -> bool:
@@ -83,7 +88,10 @@ class Smoothed(Patient):
 
 @parametrized
 class RandomWalk(Process):
-    """Uniform steps in ±step along each axis, wrapped. ε(δ) = δ/(2·step)^d."""
+    """Takes a uniform step of at most `step` along each axis, and wraps round the edges.
+
+    Its σ is (2·step)^d.
+    """
 
     domination = Domination.SMOOTHED
     lookback = 0

@@ -24,7 +24,9 @@ MOST_TRIES = 10**4
 
 @parametrized
 class UniformlyDominated(Patient):
-    """The adversary that quits after its j-th miss with chance α/j. ε(δ) = δ^α.
+    """Tries random points until one is a mistake, but quits after its j-th miss with chance α/j.
+
+    It hits a set of volume δ with chance at most δ^α.
 
     It also quits after 10⁴ tries that it had to draw, as its mean patience is infinite. Tries that
     land where the learner is known to be right are not drawn, and have no limit.
@@ -32,7 +34,9 @@ class UniformlyDominated(Patient):
 
     domination = Domination.UNIFORM
 
-    alpha: Fraction = parameter(0.5, within("(0, 1]"), "α; at 1 the process is i.i.d.")
+    alpha: Fraction = parameter(
+        0.5, within("(0, 1]"), "α: the smaller, the more patient. At 1 it has one try."
+    )
 
     @property
     def from_nu(self) -> bool:

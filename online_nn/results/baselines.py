@@ -110,13 +110,19 @@ class Baselines:
         return {name: cost / self._steps for name, cost in self._costs.items()}
 
 
-def best_baseline(trace: Chunk) -> tuple[str, Floats]:
-    """Of the baseline that ends with the least loss, its name and its total after each round."""
-    totals = {
+def has_baselines(trace: Chunk) -> bool:
+    """A learner that asks has none, as they would use every label."""
+    return (
+        trace.process is None and trace.target is None and trace.asked is None and trace.steps > 0
+    )
+
+
+def baseline_totals(trace: Chunk) -> dict[str, Floats]:
+    """Each baseline's total loss after each round, by its name in words."""
+    return {
         NAMES[name]: trace.loss_of(guess)[trace.first :].cumsum(dtype=float)
         for name, guess in Baselines().predictions(trace).items()
     }
-    return min(totals.items(), key=lambda pair: pair[1][-1])
 
 
 def costs_of(chunk: Chunk, prediction: Array) -> Floats:

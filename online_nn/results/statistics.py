@@ -39,7 +39,7 @@ EXCESS_RISK = Shown(
     "excess_risk",
     "Excess risk",
     lambda chunk: chunk.excess,
-    "The risk above the Bayes rule's, averaged over the first n rounds.",
+    "The avoidable error (the excess risk), averaged over the first n rounds.",
     "Excess risk needs a known target",
 )
 

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import math
-import shutil
-import textwrap
 from collections.abc import Callable, Iterator
 
 from online_nn.catalog.kinds import PARTS
 from online_nn.core.description import phrase
-from online_nn.core.text import counted, percent
+from online_nn.core.text import as_lines, counted, percent, wrapped
 from online_nn.results.shapes import Chosen, Fit, Interval, Predicted, Summary
 from online_nn.results.statistics import EXCESS_RISK, RATE, SQUARED_ERROR
 from online_nn.results.stream_wording import data_rows, diagnosis_rows
@@ -17,15 +15,22 @@ from online_nn.results.stream_wording import data_rows, diagnosis_rows
 Rows = list[tuple[str, str]]
 Show = Callable[[float], str]
 _KINDS = {
-    "exact": "exactly {}",
-    "on average": "{} on average",
-    "asymptotic": "{} for large N",
-    "at least": "at least {}",
-    "asymptotic bound": "{} at most, for large N",
-    "at most": "at most {}",
-    "mean at most": "at most {} on average",
-    "if i.i.d.": "{} for large N, if the points were i.i.d.",
+    "exact": ("exactly ", ""),
+    "on average": ("", " on average"),
+    "asymptotic": ("about ", " once the run is long"),
+    "at least": ("at least ", ""),
+    "asymptotic bound": ("at most ", " once the run is long"),
+    "at most": ("at most ", ""),
+    "mean at most": ("at most ", " on average"),
+    "if i.i.d.": ("about ", " from independent points, which these need not be"),
 }
+"""What goes before a predicted value, and at the end of its sentence."""
+_DETAILS = {
+    *("Rate by round", "Most-hit cells", "Kappa", "Error over time", "By age", "By distance"),
+    *("Confusion", "Most confused", "Classes", "Dimension"),
+}
+"""The rows of a result that are shown on request."""
+_CLEAR_LAWS = ("flat", "log", "power", "linear")
 _SIGNED = {"regret", "exponent", "excess_exponent"}
 _MOST_CHOICES = 3
 _FOUR_DIGITS = "{:.4g}".format
@@ -40,8 +45,9 @@ def setting_rows(summary: Summary) -> Rows:
     return [*rows, ("Rounds", f"{summary['steps']:,}{trials}, seed {summary['seed']}")]
 
 
-def result_rows(summary: Summary) -> Rows:
-    return [*_losses(summary), *_details(summary), *summary.get("notes", {}).items()]
+def result_rows(summary: Summary, details: bool) -> Rows:
+    rows = [*_losses(summary), *_details(summary), *summary.get("notes", {}).items()]
+    return [(title, text) for title, text in rows if details or title not in _DETAILS]
 
 
 def _mean(mean: float, late: float, ends: Interval, show: Show, least: float = 0) -> str:
@@ -72,7 +78,8 @@ def _losses(s: Summary) -> Iterator[tuple[str, str]]:
         yield "Asked", _asked(s)
     if "excess_risk" in s:
         means = s["excess_risk"], s["late_excess_risk"]
-        yield EXCESS_RISK.title, _mean(*means, ends["late_excess_risk"], show)
+        excess = _mean(*means, ends["late_excess_risk"], show)
+        yield EXCESS_RISK.title, f"{excess}: the error above the lowest that is possible"
     for name, own in s.get("statistics", {}).items():
         yield name, _mean(own["mean"], own["late"], own["interval"], _FOUR_DIGITS, -math.inf)
     if "by_k" in s:
@@ -106,7 +113,7 @@ def _details(s: Summary) -> Iterator[tuple[str, str]]:
         yield "Regret", f"{_amount(s['regret'])}{doubt}: {best}"
     if "gave_up" in s:
         rounds = counted(s["gave_up"], "round")
-        yield "Gave up", f"in {rounds} no mistake was found, and the point came from ν"
+        yield "Gave up", f"in {rounds} no mistake was found, and the point was drawn at random"
     if chosen := s.get("chosen"):
         steps = sum(choice["rounds"] for choice in chosen)
         yield "Most chosen", "\n".join(_chosen(one, steps) for one in chosen[:_MOST_CHOICES])
@@ -118,28 +125,33 @@ def _details(s: Summary) -> Iterator[tuple[str, str]]:
         yield "Memory", f"{counted(s['memory'], 'row')} at the end"
 
 
-def theory_rows(summary: Summary) -> Rows:
+def theory_rows(summary: Summary, details: bool) -> Rows:
     """What the theorems say, and then what the run measured of it."""
-    s, rows = summary, Rows()
+    s = summary
     if "process" not in s["scenario"]:
-        return rows  # They are about processes, and a recorded stream declares none.
+        return []  # They are about processes, and a recorded stream declares none.
     by = f", by {s['theorem']}" if s["theorem"] else ""
-    rows.append(("Verdict", f"{s['verdict']}{by}. {s['reason']}"))
-    if s["missing"]:
-        rows.append(("Missing", "\n".join(s["missing"])))
-    if s["predicted"]:
-        rows.append(("Predicted", "\n".join(map(_prediction, s["predicted"]))))
-    if (fit := s["growth"]) and s["steps"]:
-        rows.append(("Growth", _growth(fit, s, "mistakes")))
-    if "excess_growth" in s and s["steps"]:
-        rows.append(("Excess growth", _growth(s["excess_growth"], s, "excess")))
-    if (tails := [tail or 0 for tail in s["tail_supremum"] or ()]) and s["steps"]:
+    rows = [("Theory", s["reason"]), ("Verdict", f"{s['verdict']}{by}")]
+    if s["missing"] and details:
+        rows.append(("A proof needs", "\n".join(s["missing"])))
+    # The first is the sharpest.
+    if known := s["predicted"] if details else s["predicted"][:1]:
+        rows.append(("Predicted", "\n".join(_prediction(one, s, details) for one in known)))
+    if not s["steps"]:
+        return rows
+    fits = ("Growth", s["growth"], "mistakes"), ("Excess growth", s.get("excess_growth"), "excess")
+    for title, fit, what in fits:
+        if fit and (details or (fit["law"] in _CLEAR_LAWS and not known)):
+            rows.append((title, _growth(fit, s, what)))
+    # A rate that keeps coming back may happen to be low at the end.
+    if s["tail_supremum"] and (details or (s["verdict"] == "inconsistent" and not known)):
+        tails = [tail or 0 for tail in s["tail_supremum"]]
         each = ", ".join(map(percent, tails))
         if len(tails) > 5:
             each = f"{percent(min(tails))} to {percent(max(tails))}"
         each += " by trial" if len(tails) > 1 else ""
-        text = f"{each}: the highest rate from round {s['tail_from']:,} on"
-        rows.append(("Tail supremum", text))
+        text = f"{each}, from round {s['tail_from']:,} on (the tail supremum)"
+        rows.append(("Highest rate", text))
     return rows
 
 
@@ -154,27 +166,43 @@ def _between(ends: list[float] | None, show: Show, least: float = 0, most: float
     )
 
 
-def _prediction(known: Predicted) -> str:
+def _power(exponent: float) -> str:
+    return f"N^{_amount(exponent)}"
+
+
+def _prediction(known: Predicted, summary: Summary, details: bool) -> str:
     forms: dict[str, tuple[Show, str]] = {
         "mistakes": (_amount, "{} mistakes"),
         "asked": (_amount, "{} labels asked for"),
-        "per_log": (_amount, "{} mistakes per unit of ln N"),
-        "late_rate": (percent, "a late rate of {}"),
-        "late_squared_error": ("{:.4g}".format, "a late squared error of {}"),
-        "regret": (_amount, "a regret of {}"),
-        "exponent": (_amount, "a growth exponent of {}"),
-        "excess_exponent": (lambda a: f"N^{a:.2f}", "a total excess of order {}"),
+        "per_log": (lambda slope: f"{_amount(slope)}·ln N", "{} mistakes in N rounds"),
+        "late_rate": (percent, "a mistake rate of {}"),
+        "late_squared_error": (_FOUR_DIGITS, "a squared error of {}"),
+        "regret": (_amount, "{} more mistakes than the best threshold (the regret)"),
+        "exponent": (_power, "{} mistakes in N rounds, up to a constant factor,"),
+        "excess_exponent": (_power, "{} of avoidable error in N rounds, up to a constant factor,"),
     }
-    other = _FOUR_DIGITS, "a mean of {} for " + known["quantity"].replace("{", "").replace("}", "")
-    show, form = forms.get(known["quantity"], other)
-    claim = (
-        _KINDS[known["kind"]].format(form.format(show(known["value"]))) + f" ({known['formula']})"
+    quantity, kind = known["quantity"], known["kind"]
+    other = _FOUR_DIGITS, "a mean of {} for " + quantity.replace("{", "").replace("}", "")
+    show, form = forms.get(quantity, other)
+    before, after = _KINDS[kind]
+    claim = form.format(before + show(known["value"])) + after
+    if quantity == "exponent" and not known["value"]:
+        claim = "mistakes to grow more slowly than any power of the number of rounds, N"
+    claim = f"Theory expects {claim.removesuffix(',')}" + (
+        f" ({known['formula']})." if details else "."
     )
     if known["measured"] is None:
         return claim
-    least = 0 if known["quantity"] in forms.keys() - _SIGNED else -math.inf
-    ends = _between(known["interval"], show, least, 1 if show is percent else math.inf)
-    return f"{claim}; measured {show(known['measured'])}{ends}"
+    least = 0 if quantity in forms.keys() - _SIGNED else -math.inf
+    measured = show(known["measured"])
+    measured += " in the second half" if quantity.startswith("late_") else ""
+    measured += _between(known["interval"], show, least, 1 if show is percent else math.inf)
+    if quantity in ("per_log", "exponent", "excess_exponent"):
+        return f"{claim} The best fit is {measured}."
+    if summary["trials"] > 1:
+        return f"{claim} The trials averaged {measured}."
+    advice = "; add --trials 100 to compare averages" if "average" in after else ""
+    return f"{claim} This one run {'made' if quantity == 'mistakes' else 'had'} {measured}{advice}."
 
 
 def _growth(fit: Fit, summary: Summary, what: str) -> str:
@@ -203,27 +231,22 @@ def _growth(fit: Fit, summary: Summary, what: str) -> str:
         return f"{fitted}; {why}; add --trials"
     slower = " or slower" if exponent < -0.1 else ""
     name = {
-        "log": f"log N{slower}, at {_amount(fit['per_log'])} per unit of ln N",
-        "power": "a power of N",
+        "log": f"as log N{slower} in N rounds, about {_amount(fit['per_log'])}·ln N",
+        "power": f"as {_power(exponent)} in N rounds",
     }.get(law, law)
     if what == "mistakes" and summary.get("excess_risk", 1) < summary["mistake_rate"] / 2:
         name += ", mostly from the noise"
     return f"{name}; {fitted}"
 
 
-def _wrapped(text: str, indent: int) -> str:
-    """Text that starts at this column, as wide as the terminal. A broken line hangs by two."""
-    room = max(min(shutil.get_terminal_size((100, 24)).columns, 100) - indent, 30)
-    wrapper = textwrap.TextWrapper(
-        room, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
-    )
-    lines = (part for line in text.split("\n") for part in wrapper.wrap(line))
-    return ("\n" + " " * indent).join(lines)
+def blocks_of(summary: Summary, details: bool = False) -> list[Rows]:
+    """The setting, the result and the theory. Without `details`, the rows that answer."""
+    blocks = setting_rows(summary), result_rows(summary, details), theory_rows(summary, details)
+    return [rows for rows in blocks if rows]
 
 
-def as_text(summary: Summary) -> str:
+def as_text(summary: Summary, details: bool = False) -> str:
     description = summary["scenario"].get("description")
-    blocks = [_wrapped(summary["name"] + (f": {description}" if description else ""), 0)]
-    for rows in (setting_rows(summary), result_rows(summary), theory_rows(summary)):
-        blocks.append("\n".join(f"  {title:<15} {_wrapped(text, 18)}" for title, text in rows))
-    return "\n\n".join(filter(None, blocks))
+    blocks = [wrapped(summary["name"] + (f": {description}" if description else ""), 0)]
+    blocks += map(as_lines, blocks_of(summary, details))
+    return "\n\n".join(blocks if details else [*blocks, "  Add --details for more."])

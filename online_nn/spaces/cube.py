@@ -11,7 +11,7 @@ from online_nn.spaces.base import VectorSpace
 
 @parametrized
 class Cube(VectorSpace):
-    """[0, 1]^dim with the uniform measure. It is upper doubling under every norm."""
+    """The line, the square or a higher cube, [0, 1]^dim. Random points are uniform in it."""
 
     totally_bounded = upper_doubling = True
 

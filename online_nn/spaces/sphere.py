@@ -9,7 +9,7 @@ from online_nn.spaces.base import VectorSpace
 
 @parametrized
 class Sphere(VectorSpace):
-    """The sphere inscribed in the unit cube, with the uniform measure. It is upper doubling.
+    """The sphere that just fits in the unit cube. Random points are uniform on it.
 
     Distances are chords, which rank neighbors as great-circle distances do.
     """

@@ -58,7 +58,7 @@ _METRIC = _ByTurns(
 
 @parametrized
 class Ultrametric(Space):
-    """Paths down a tree whose nodes at level j have 2^j children. It is not doubling.
+    """Paths down a tree whose nodes at level j have 2^j children. It has no finite dimension.
 
     Paths that part at level j are 2^(1-j) apart, and ν picks each child evenly. A path is an
     integer whose 66 bits spell its first 11 turns; no run is long enough to need more.

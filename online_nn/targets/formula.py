@@ -39,7 +39,7 @@ def _converted(values: Number, kind: Callable[[Number], Number]) -> Number:
 
 @parametrized
 class Formula(Target):
-    """η(x) = 1 where `level` ≥ 0.
+    """Label 1 where `level` ≥ 0.
 
     `level` uses +, -, * and abs, and no float literal, so it runs on floats, arrays and rationals.
     """

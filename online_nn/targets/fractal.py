@@ -21,7 +21,9 @@ _ROUNDING = 1e-13
 
 @parametrized
 class Fractal(Target):
-    """η(x) = 1 where x₂ ≥ 1/4 + (1 - w)·Σ wʲ·s(2ʲ·x₁), s being the distance to the nearest integer.
+    """Label 1 above a curve that is rough at every scale.
+
+    It is x₂ = 1/4 + (1 - w)·Σ wʲ·s(2ʲ·x₁), s being the distance to the nearest integer.
 
     That is a curve of Takagi and Landsberg, of dimension 2 + log₂ w. The terms from the j-th on add
     up to between 0 and wʲ/2, so a few of them label most points.
@@ -29,7 +31,7 @@ class Fractal(Target):
 
     boundary = Boundary.NEGLIGIBLE
 
-    roughness: Fraction = parameter(0.75, within("(0.5, 1)"), "w.")
+    roughness: Fraction = parameter(0.75, within("(0.5, 1)"), "w: the nearer to 1, the rougher.")
 
     @property
     def dim(self) -> int:

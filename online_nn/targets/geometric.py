@@ -51,7 +51,7 @@ def _halves(cube: Cube) -> list[list[tuple[Fraction, Fraction]]]:
 
 @parametrized
 class Threshold(Formula):
-    """η(x) = 1 where x₁ ≥ c. The classes touch, but only on a set of measure 0."""
+    """Label 1 where x₁ ≥ c. The classes touch, but their boundary has no volume."""
 
     c: Fraction = parameter(HALF, within("[0, 1]"), "Where the label changes.")
 
@@ -76,7 +76,7 @@ class Threshold(Formula):
 
 @parametrized
 class Halfspace(Formula):
-    """η(x) = 1 where normal·x ≥ offset."""
+    """Label 1 where normal·x ≥ offset."""
 
     normal: tuple[Fraction, ...] | None = parameter(None, many(number), "By default all ones.")
     offset: Fraction | None = parameter(None, number, "By default through the cube's center.")
@@ -131,7 +131,7 @@ class Halfspace(Formula):
 
 @parametrized
 class Ball(Formula):
-    """η(x) = 1 in a closed Euclidean ball. On the torus, it wraps round the edges."""
+    """Label 1 in a closed Euclidean ball. On the torus, it wraps round the edges."""
 
     center: tuple[Fraction, ...] | None = parameter(None, many(number), "By default the cube's.")
     radius: Fraction = parameter(0.3, within("(0, 1e100]"), "The radius.")
@@ -222,7 +222,7 @@ named({"ball": _WrappedBall})
 
 @parametrized
 class Wave(Formula):
-    """η(x) = 1 where x₂ ≥ 1/2 + 2·x₁(1 - x₁)(1 - 2x₁)."""
+    """Label 1 above a wave: where x₂ ≥ 1/2 + 2·x₁(1 - x₁)(1 - 2x₁)."""
 
     @property
     def dim(self) -> int:
@@ -255,7 +255,7 @@ class Wave(Formula):
 
 @parametrized
 class Separated(Formula):
-    """η(x) = 1 where x₁ ≥ 1/2, on the cube less a strip about 1/2 that no process enters."""
+    """Label 1 where x₁ ≥ 1/2, with a gap between the classes that no process enters."""
 
     boundary = Boundary.SEPARATED
 
@@ -277,7 +277,10 @@ class Separated(Formula):
 
 @parametrized
 class Tsybakov(Threshold):
-    """P(Y = 1 | x) = 1/2 ± |2(x₁ - c)|^(1/β)/2, so that P(|f - 1/2| < t) ≤ (2t)^β."""
+    """A threshold whose labels blur into a coin toss toward the boundary.
+
+    P(Y = 1 | x) = 1/2 ± |2(x₁ - c)|^(1/β)/2, so that P(|f - 1/2| < t) ≤ (2t)^β.
+    """
 
     beta: Fraction = parameter(1, within("(0, inf)"), "The margin exponent β.")
 

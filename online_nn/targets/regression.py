@@ -33,7 +33,7 @@ class Regression(Target):
 
 @parametrized
 class Linear(Regression):
-    """f(x) = x₁, which is Lipschitz."""
+    """A number to predict, x₁. It has a bounded slope (it is Lipschitz)."""
 
     def space_for(self, space: Space) -> Space:
         return coordinates(self, space)
@@ -52,7 +52,7 @@ class Linear(Regression):
 
 @parametrized
 class Holder(Linear):
-    """f(x) = |x₁ - 1/2|^exponent, which is Hölder with that exponent and no better."""
+    """A number to predict that has a sharp corner: |x₁ - 1/2|^exponent."""
 
     exponent: Fraction = parameter(0.5, within("(0, 1]"), "The Hölder exponent.")
 

@@ -29,7 +29,7 @@ _FEW = 16  # Fewer points than this are quicker one at a time.
 
 @parametrized
 class Constant(Target):
-    """η(x) = 0 everywhere, in any space."""
+    """Label 0 everywhere, in any space."""
 
     boundary = Boundary.SEPARATED
 
@@ -48,7 +48,7 @@ class Constant(Target):
 
 @parametrized
 class Rational(Target):
-    """η(x) = 1 where x is rational. Every point is on its boundary; a generic one is labeled 0."""
+    """Label 1 where x is rational, so the boundary is everywhere. A random draw has label 0."""
 
     boundary = Boundary.POSITIVE
     meanings = MappingProxyType({0: "irrational", 1: "rational"})
@@ -67,7 +67,7 @@ class Rational(Target):
 
 @parametrized
 class RationalLine(Target):
-    """η(x) = 1 where x is rational and x₂ = 1/2. Its boundary is that line, which is negligible."""
+    """Label 1 where x is rational and x₂ = 1/2. The boundary is that line, which has no area."""
 
     boundary = Boundary.NEGLIGIBLE
     boundary_dimension = a_surface
@@ -111,7 +111,7 @@ class _ByFirstCoordinate(Target):
 
 @parametrized
 class FatCantor(_ByFirstCoordinate):
-    """η(x) = 1 where x₁ is in the fat Cantor set: stage m cuts the middle 4^-m out of each piece.
+    """Label 1 where x₁ is in the fat Cantor set: stage m cuts the middle 4^-m out of each piece.
 
     Its boundary has measure 1/2, at every scale above 4^-depth.
     """
@@ -155,7 +155,7 @@ def _lengths(depth: int) -> list[Number]:
 
 @parametrized
 class Stripes(_ByFirstCoordinate):
-    """η(x) = ⌊count·x₁⌋: several classes, in stripes of equal width."""
+    """Several classes, in stripes of equal width along x₁."""
 
     boundary = Boundary.NEGLIGIBLE
 
@@ -199,7 +199,7 @@ def _the_tree(target: Target, space: Space) -> Space:
 
 @parametrized
 class Branch(Target):
-    """On the tree: η(x) = 1 for the paths right of the one that has a share c of ν on its left."""
+    """On the tree: label 0 for the leftmost share c of the paths, and 1 for the rest."""
 
     boundary = Boundary.NEGLIGIBLE
 
@@ -217,7 +217,7 @@ class Branch(Target):
 
 @parametrized
 class ZeroTurn(Target):
-    """On the tree: η(x) = 1 if the path takes turn 0 at some level from the third on.
+    """On the tree: label 1 if the path takes turn 0 at some level from the third on.
 
     The other paths have measure 0.77, and each is a limit of paths with label 1.
     """

@@ -34,9 +34,7 @@ def _never_wrong(s: Setting) -> bool:
 def asking_verdict(s: Setting) -> Verdict:
     radius = f"{float(s.learner.ask_beyond or 0):g}"
     if not _copies_a_true_label(s):
-        reason = (
-            "The margin guarantees an answer only if that is the true label of the nearest row."
-        )
+        reason = "No theorem here covers an answer other than the true label of the nearest point."
         return Verdict("unknown", None, reason, ("k = 1, equal costs and noiseless classes",))
     if _never_wrong(s):
         reason = f"The classes are more than {radius} apart, so no answer is ever wrong."

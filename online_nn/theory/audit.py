@@ -100,7 +100,7 @@ class Sense:
         if found := self.curve.witness:
             when = f"In round {found.round:,}" if found.round else "Over all rounds"
             lines += [
-                f"  {when}: {found.set}, of measure at most {found.measure:.3g},",
+                f"  {when}: {found.set}, of volume at most {found.measure:.3g},",
                 f"  got a share of {found.share:.3g} (at least {found.at_least:.3g}). "
                 f"The rate allows {found.allowed:.3g}.",
             ]
@@ -152,7 +152,8 @@ class ProcessAudit:
         draws = f"{redrawn.curve.count:,} draws from each of {len(self.rounds)} frozen pasts"
         lines = [f"{self.name}: {self.result}", f"  Claim: {self.claim}."]
         if averaged.allowed:
-            lines.append(f"  A true rate is refuted with chance at most {self.level:g}.")
+            lines.append("  A rate limits how often the process may hit a set of volume δ.")
+            lines.append(f"  The chance of a false alarm is at most {self.level:g}.")
         lines += averaged.lines("On time average", f"{trials}{slack}.")
         lines += redrawn.lines("Given the past", f"{draws}, up to round {self.rounds[-1]:,}.")
         return "\n".join(lines)

@@ -108,7 +108,7 @@ class StreamAudit:
             [
                 f"{self.name}: {self.result}",
                 "  Claim: the order of the rows does not matter, as for i.i.d. rows.",
-                f"  A true claim is refuted with chance at most {self.level:g}.",
+                f"  The chance of a false alarm is at most {self.level:g}.",
                 "",
                 f"Against {self.shuffles:,} shuffles of {rows}",
                 *aligned([["", *heads, "p", ""], *tests], "  "),

@@ -115,7 +115,9 @@ def cell_mass(trace: Trace, row: int = 0, *, draws: int | None = None, seed: int
     """ν of the points whose nearest row is this one. It is exact on the unit interval."""
     row, space = checked("row", row, whole(0, len(trace) - 1)), trace.space
     if trace.target is None:
-        raise InputError("A cell's mass needs the measure ν, and a recorded stream has none.")
+        raise InputError(
+            "A cell's volume needs a space to draw from, and a recorded stream has none."
+        )
     if type(space) is Cube and space.dim == 1 and not space.gap:
         return CellMass(row, _on_line(trace, row)[row:], None)
     vector = isinstance(space, VectorSpace)

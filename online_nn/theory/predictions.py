@@ -44,6 +44,16 @@ def cover_hart(noise: float, k: int = 1) -> float:
     return noise + (1 - 2 * noise) * misled
 
 
+def bayes_risk(s: Setting) -> float | None:
+    """The lowest error that any learner can have, where the noise is the same everywhere."""
+    noise = float(s.target.noise)
+    if s.target.smoothness() is not None and s.regression:
+        return noise * noise
+    if s.target.flips is None or s.regression:
+        return None
+    return 1 - max(1 - noise, noise / (len(s.target.classes) - 1))
+
+
 def predictions(s: Setting, found: Verdict, steps: int) -> list[Prediction]:
     if s.blind or s.on_the_edge or not steps:
         return []
@@ -129,7 +139,7 @@ def _limits(s: Setting) -> Iterator[Prediction]:
         return
     stray = noise / (len(s.target.classes) - 1)
     if not k:
-        yield Prediction("late_rate", 1 - max(1 - noise, stray), kind, "the Bayes risk")
+        yield Prediction("late_rate", bayes_risk(s) or 0, kind, "the Bayes risk")
     elif k == 1:
         yield Prediction(
             "late_rate", 1 - (1 - noise) ** 2 - noise * stray, kind, "Cover and Hart's limit"

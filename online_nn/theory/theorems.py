@@ -56,14 +56,23 @@ def _declared(s: Setting) -> str:
     return f"the process is {s.domination}" + (" from a law other than ν" if other_law else "")
 
 
-def _given(s: Setting) -> str:
-    return f" given {s.process.iid_given}" if s.process.iid_given else ""
+_AIM = {
+    Domination.SMOOTHED: "the process cannot aim precisely",
+    Domination.UNIFORM: "in no round is the process likely to hit a small set",
+    Domination.ERGODIC: "in the long run the process spends little time in any small set",
+}
+_VANISHES = "The mistake rate goes to 0"
 
 
-def _hence(s: Setting, level: Domination) -> str:
-    if s.process.iid_given:
-        return f"i.i.d.{_given(s)}, and then {level}"
-    return str(level) if s.domination is level else f"{s.domination}, hence {level}"
+def _independent(s: Setting) -> str:
+    given = f" given {s.process.iid_given}" if s.process.iid_given else ""
+    return f"the points are independent{given}"
+
+
+def _poor_aim(s: Setting) -> str:
+    if s.process.iid_given or s.domination not in _AIM:
+        return _independent(s)
+    return f"{_AIM[s.domination]} (it is {s.domination})"
 
 
 IN_C1 = Hypothesis(lambda s: s.within(Domination.C1), lambda s: f"a process in C1 ({_declared(s)})")
@@ -206,7 +215,7 @@ def _by_covers(s: Setting) -> str:
         return ""
     each = "k mistakes" if s.fixed_k != 1 else "one mistake"
     again = " in each stretch as long as the window" if s.learner.keeps == "latest" else ""
-    return f" A mutually labeling set costs at most {each}{again}."
+    return f" A small ball away from the boundary costs at most {each}{again}."
 
 
 def _for_classes(s: Setting) -> bool:
@@ -217,27 +226,28 @@ THEOREMS = (
     Theorem(
         citations.CONSTANT,
         (REPEATS_LABELS, ONE_LABEL),
-        "The space has one label, and the learner says no other.",
+        "There are no mistakes: the space has one label, and the learner says no other.",
         suggested=lambda s: False,
     ),
     Theorem(
         "pure noise",
         (REPEATS_LABELS, PURE_NOISE),
-        "All labels are equally likely, so any guess has the Bayes risk.",
+        "No learner does better: all labels are equally likely, so one guess is as good as any.",
         suggested=lambda s: False,
     ),
     Theorem(
         citations.CAPPED,
         (CAPPED, CAP_OF_2, SEES_ALL, OFF_THE_EDGE, NOISELESS, IN_C1, SEPARABLE),
-        "The capped rule learns every target under all of C1.",
+        f"{_VANISHES}: the capped rule learns every target, as long as the process spends ever "
+        "less time in sets that shrink to nothing (it is in C1).",
         suggested=lambda s: s.capped,
     ),
     Theorem(
         citations.SEPARATED,
         (*_BY_COVERS, SETTLES, SEPARATED, CONFINED),
         lambda s: (
-            "The classes are a positive distance apart in a totally bounded space, so "
-            f"{s.fixed_k}-NN makes finitely many mistakes on any sequence in it.{_by_covers(s)}"
+            "The mistakes come to an end, whatever is played: there is a gap between the classes, "
+            f"and finitely many small balls cover the space.{_by_covers(s)}"
         ),
         suggested=lambda s: False,
     ),
@@ -245,55 +255,52 @@ THEOREMS = (
         citations.SEPARATED_IN_TURN,
         (*_BY_COVERS, SEPARATED, CONFINED),
         lambda s: (
-            "The classes are a positive distance apart in a totally bounded space, so the mistake "
-            f"rate vanishes on any sequence in it.{_by_covers(s)}"
+            f"{_VANISHES}, whatever is played: there is a gap between the classes, and finitely "
+            f"many small balls cover the space.{_by_covers(s)}"
         ),
         suggested=lambda s: _for_classes(s) and NEGLIGIBLE.holds(s),
     ),
     Theorem(
         citations.NEGLIGIBLE,
         (*_BY_COVERS, ERGODIC, NEGLIGIBLE),
-        lambda s: (
-            f"The process is {_hence(s, Domination.ERGODIC)}, and the target's boundary is "
-            f"negligible.{_by_covers(s)}"
-        ),
+        lambda s: f"{_VANISHES}: {_poor_aim(s)}, and the boundary has no volume.{_by_covers(s)}",
         suggested=_for_classes,
     ),
     Theorem(
         citations.UNIVERSAL,
         (*_ONE_NN, UNIFORM, DOUBLING),
         lambda s: (
-            f"The process is {_hence(s, Domination.UNIFORM)}, and the space is upper doubling, so "
-            "1-NN learns every measurable target."
+            f"{_VANISHES}, however thick the boundary is: {_poor_aim(s)}, and the space has a "
+            "finite dimension (it is upper doubling)."
         ),
         suggested=_for_classes,
     ),
     Theorem(
         citations.ANY_IID,
         (*_ONE_NN, IID, IN_RD),
-        "The points are i.i.d. in R^D, which is enough for any measurable target.",
+        f"{_VANISHES}, however thick the boundary is: the points are independent vectors.",
         suggested=lambda s: _for_classes(s) and s.iid and s.vectors,
     ),
     Theorem(
         citations.ANY_IID,
         (*_ONE_NN, REPEATS, IN_RD),
-        "1-NN is right on a repeat, and the other points are i.i.d. in R^D, which is enough for "
-        "any measurable target.",
+        f"{_VANISHES}, however thick the boundary is: 1-NN is right on a point that it has seen, "
+        "and the other points are independent vectors.",
         suggested=lambda s: False,
     ),
     Theorem(
         citations.CONTINUOUS,
         (*_PLAIN_KNN, FEW_VOTERS, NEAREST, NO_NOISE, CONTINUOUS, CONFINED),
-        "In a totally bounded space, all but a vanishing share of the points of any sequence have "
-        "their neighbors close by, where the function is nearly the same.",
+        "The mean squared error goes to 0, whatever is played: the space fills up, so nearly every "
+        "point has its neighbors close by, where the function is nearly the same.",
         suggested=lambda s: s.regression and not (s.noisy or s.capped),
     ),
     Theorem(
         "Stone's theorem",
         (*_PLAIN_KNN, FEW_VOTERS, UNBIASED, VOTES, K_GROWS, UNIFORM_VOTES, IID, IN_RD, BOUNDED),
         lambda s: (
-            f"The points are i.i.d. in R^D{_given(s)}, k → ∞, and k is a vanishing share of the "
-            "rows held, so the risk tends to the Bayes risk."
+            f"The error falls to the lowest that is possible (the Bayes risk): {_independent(s)}, "
+            "and ever more of them vote, yet a vanishing share of those in memory."
         ),
         suggested=lambda s: not s.capped and (not s.noiseless_classes or s.k_exponent is not None),
     ),

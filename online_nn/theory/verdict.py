@@ -18,7 +18,7 @@ from online_nn.simulation.parts import resolve
 from online_nn.spaces import Space
 from online_nn.targets import AnyTarget, Linear, Tsybakov
 from online_nn.theory.asking import asking_verdict
-from online_nn.theory.theorems import NOISELESS, THEOREMS, Hypothesis, worded
+from online_nn.theory.theorems import K_IS_1, NOISELESS, THEOREMS, Hypothesis, worded
 
 __all__ = ["Verdict", "verdict", "verdict_on", "withdrawn"]
 
@@ -105,28 +105,30 @@ def _floor(s: Setting) -> Verdict | None:
         return Verdict(
             "inconsistent",
             "Cover and Hart's limit",
-            f"With k fixed at {s.fixed_k:,}, the neighbors' noise never averages out, "
-            "so the risk stays above the Bayes risk.",
+            "The error stays above the lowest that is possible (the Bayes risk): with k fixed at "
+            f"{s.fixed_k:,}, the neighbors' noise never averages out.",
         )
     sampled = capacity and s.learner.keeps in ("latest", "sample")
     if sampled and (misleading or (s.from_nu and s.two_labels and not s.noisy)):
         return Verdict(
             "inconsistent",
             "the floor of a bounded memory",
-            f"A memory of {capacity:,} i.i.d. rows misleads with a chance that does not fall "
-            "as the rounds go by.",
+            f"The error stays above the lowest that is possible: {capacity:,} random points in "
+            "memory mislead as often late in the run as early.",
         )
     return None
 
 
 def _why_open(s: Setting) -> str:
-    reason = "No theorem covers this setting."
+    reason = "No theorem here covers this setting."
     if s.learner.rule == "auto":
         return "No theorem here covers a k or a window that is chosen from past mistakes."
     if s.learner.guarantee and (s.learner.rule == "hedge" or (s.iid and not s.noisy)):
         return f"The theorems here are about nearest neighbors. {s.learner.guarantee}"
+    if any(theorem.unmet(s) == [K_IS_1] for theorem in THEOREMS):
+        return f"No theorem here covers k = {s.learner.k}. One does cover k = 1."
     if s.noisy and not s.iid_in_the_end:
-        return f"{reason} Cover and Hart's limit and Stone's theorem need i.i.d. points."
+        return f"{reason} Those about noise need independent points."
     if s.process.steps:
-        return f"{reason} Consistency is about a limit, and a listed sequence ends."
+        return f"{reason} They are about the long run, and a listed sequence ends."
     return reason

@@ -56,7 +56,7 @@ def draw_curve(ax: Axes, curve: Curve, label: str, color: str) -> None:
 
 def _sense(ax: Axes, title: str, sense: Sense) -> None:
     delta = np.geomspace(min(DELTAS) / 4, 1, 200)
-    ax.plot(delta, delta, ":", color=MUTED, label="draws from ν")
+    ax.plot(delta, delta, ":", color=MUTED, label="random points")
     if sense.allowed:
         ax.plot(delta, [sense.allowed(d) for d in delta], "--", color=INK, label="allowed")
     draw_curve(ax, sense.curve, "measured, and its lower bound", COLORS[0])

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
 from online_nn.processes import Domination
 from online_nn.theory.consistency_map import COLUMNS, SOURCES, Cell, caption, headline
@@ -17,43 +16,41 @@ from online_nn.viz.style import COLORS, MUTED, WRONG, style
 
 __all__ = ["draw_map"]
 
-_COLORS = {"consistent": COLORS[0], "inconsistent": WRONG, "unknown": MUTED}
+_LOOKS = {
+    "consistent": (COLORS[0], "learns"),
+    "inconsistent": (WRONG, "can fail"),
+    "unknown": (MUTED, "not known"),
+}
 
 
 def draw_map(cells: Sequence[Cell]) -> Figure:
-    """The cells of `measure_map`: each one's mean mistake rate, with its trials behind it."""
+    """The cells of `measure_map` on a slide: each one's mean mistake rate, and its trials."""
     with style(9):
-        figure = new_figure((10, 11))
-        grid = figure.subplots(len(Domination), len(COLUMNS), sharex=True, sharey=True)
-        for ax, cell in zip(grid.flat, cells, strict=True):
+        figure = new_figure((40 / 3, 7.5))
+        grid = figure.subplots(len(COLUMNS), len(Domination), sharex=True, sharey=True)
+        for ax, cell in zip(grid.T.flat, cells, strict=True):
             _draw_cell(ax, cell)
-        for ax, row in zip(grid[:, 0], Domination, strict=True):
-            ax.set_ylabel(row.replace(" ", "\n"), fontsize=11, fontweight="bold")
-        for ax, name in zip(grid[0], COLUMNS.values(), strict=True):
-            ax.annotate(
-                name,
-                (0.5, 1),
-                (0, 22),
-                "axes fraction",
-                "offset points",
-                ha="center",
-                fontsize=11,
-                fontweight="bold",
-            )
-        figure.suptitle(caption(cells), fontsize=12)
-        figure.supxlabel(f"Round $n$\n{SOURCES}", fontsize=10)
-        figure.supylabel("Mistake rate $M_n/n$ (thick: the mean; thin: single trials)", fontsize=10)
+        for ax, name in zip(grid[:, 0], COLUMNS.values(), strict=True):
+            ax.set_ylabel(name.replace(" ", "\n"), fontsize=12, fontweight="bold")
+        for ax, name in zip(grid[0], Domination, strict=True):
+            place = (0.5, 1), (0, 46), "axes fraction", "offset points"
+            ax.annotate(name, *place, ha="center", fontsize=11, fontweight="bold")
+        figure.suptitle(caption(cells), fontsize=14)
+        figure.supxlabel(f"Round\n{SOURCES}", fontsize=10)
+        figure.supylabel("Mistake rate so far (thick: the mean; thin: single trials)", fontsize=11)
     return figure
 
 
 def _draw_cell(ax: Axes, cell: Cell) -> None:
-    color, steps = _COLORS[cell.verdict.status], int(cell.rounds[-1])
+    """The rate is on a linear axis, where a curve that tends to 0 is seen to reach the foot."""
+    color, plainly = _LOOKS[cell.verdict.status]
     set_scale(ax, "x", log=True, whole=True)
-    ax.set(xlim=(1, steps), ylim=(0.03 / steps, 2), facecolor=to_rgba(color, 0.07))
-    ax.set_yscale("log", nonpositive="mask")
-    ax.plot(cell.rounds, cell.rates[:20].T, color=color, alpha=0.3, linewidth=0.6)
-    ax.plot(cell.rounds, cell.rates.mean(axis=0), color=color, linewidth=2)
-    ax.set_title(headline(cell.verdict), color=color, fontsize=10)
-    ax.text(0.02, 0.04, f"{cell.case.name}\n{cell.measured}", transform=ax.transAxes)
-    ax.yaxis.set_minor_locator(NullLocator())
+    ax.set(xlim=(1, cell.rounds[-1]), ylim=(-0.03, 1.05), facecolor=to_rgba(color, 0.07))
+    ax.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])
+    ax.plot(cell.rounds, cell.rates[:20].T, color=color, alpha=0.25, linewidth=0.6)
+    ax.plot(cell.rounds, cell.rates.mean(axis=0), color=color, linewidth=2.4)
+    ax.set_title(f"{cell.case.name}\n{cell.measured}", fontsize=8, color=MUTED, pad=4)
+    verdict = headline(cell.verdict).replace(cell.verdict.status, plainly)
+    place = (0.5, 1), (0, 27), "axes fraction", "offset points"
+    ax.annotate(verdict, *place, ha="center", fontsize=10, color=color)
     ax.grid(True)

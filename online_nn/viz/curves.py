@@ -20,6 +20,7 @@ from online_nn.results.shapes import Asking
 from online_nn.results.statistics import EXCESS_RISK, RATE, SQUARED_ERROR, Shown, listed
 from online_nn.simulation.trace import Trace
 from online_nn.theory.growth import student, totals
+from online_nn.viz.guides import Guide, guides_of
 from online_nn.viz.style import literal
 
 SAMPLE = 501
@@ -127,17 +128,16 @@ _NEIGHBORS = "The learner names no neighbor"
 MEASURES = {
     "mistakes": Measure(
         _mistakes,
-        "Mistakes $M_n$",
+        "Mistakes so far",
         "The number of mistakes in the first n rounds.",
         RATE.absent,
         whole=True,
     ),
-    "rate": Measure.of(RATE, r"Mistake rate $M_n\,/\,n$"),
+    "rate": Measure.of(RATE, "Mistake rate so far"),
     "tail": Measure(
         _tail,
-        r"Tail sup of $M_n\,/\,n$",
-        "The tail supremum: each trial's highest mistake rate from round n to the end of the run. "
-        "Consistency is about its limit.",
+        "Highest rate to come",
+        "Each trial's highest mistake rate from round n to the end of the run (the tail supremum).",
         RATE.absent,
     ),
     "error": Measure.of(SQUARED_ERROR, "Mean squared error"),
@@ -222,6 +222,7 @@ class Curves:
     diagnosis: Diagnosis | None = None
     """Of the first trial, if it is of a recorded stream."""
     ask_curve: Sequence[Asking] = ()
+    guides: Sequence[Guide] = ()
     _setting: object = None
     _rows: dict[str, list[Values]] = field(factory=dict)
 
@@ -256,6 +257,8 @@ class Curves:
         if trace.process is None and trace.steps and self.trials == 1 and wanted:
             self.diagnosis = Diagnosis()
             self.diagnosis.add(trace)
+        if trace.steps and (self.trials == 1 or "gave_up" in trace.log):
+            self.guides = guides_of(trace, drawn_rounds(trace.steps))
         if trace.steps:
             self.forgets |= (
                 0 <= trace.memory[-1] < trace.lateness.known_before(np.array(len(trace) - 1))

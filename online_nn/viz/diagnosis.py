@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,22 +13,21 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from online_nn.core.description import Table
-from online_nn.core.errors import InputError
 from online_nn.core.points import Array, Floats
 from online_nn.core.text import counted
+from online_nn.results.baselines import NAMES
 from online_nn.results.diagnosis import MOST_CLASSES, Diagnosis, per_answer
 from online_nn.results.shapes import Asking, Group
-from online_nn.results.stream_wording import BASELINES
 from online_nn.viz.curves import Curves
 from online_nn.viz.figure import drawing
 from online_nn.viz.legend import RunLine, look, wrapped
 from online_nn.viz.scales import plain, set_scale
-from online_nn.viz.style import COLORS, INK, MUTED, WRONG, font_size_of
+from online_nn.viz.style import INK, MUTED, RUNS, WRONG, font_size_of
 
 _BINS, _MOST_NUMBERED = 1000, 6
 _BEYOND = ["", "%Y", "%Y-%m", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
 """What the axis adds of its last tick, where ticks are years, months, days and so on apart."""
-_BESIDE = {"last_label": (INK, "-"), "majority": (MUTED, "--"), "mean": (MUTED, "--")}
+_BESIDE = {"last_label": (INK, "--"), "asked": (MUTED, ":")}
 
 Lines = Iterator[tuple[str, Array, Floats]]
 """Each with its name, x and y. The learner's is named "loss"."""
@@ -40,12 +40,12 @@ def _window(found: Diagnosis) -> tuple[int, int]:
     return bins, max(round(rounds * bins / found.steps), 1)
 
 
-def _rolling(run: Curves) -> Lines:
+def _rolling(run: Curves, timed: bool = True) -> Lines:
     if found := run.diagnosis:
         bins, width = _window(found)
         rows, means = found.course(bins)
         last, sizes = rows[width:] - 1, rows[width:] - rows[:-width]
-        times = found.times(last)
+        times = found.times(last) if timed else None
         for name, mean in means.items():
             means[name] = np.convolve(mean * np.diff(rows), np.ones(width), "valid") / sizes
         for name, mean in per_answer(means).items():
@@ -113,17 +113,16 @@ def draw_rolling(ax: Axes, runs: Sequence[Curves]) -> None:
     found, unit = runs[0].diagnosis, font_size_of(ax) / 10
     assert found
     kinds = {x.dtype.kind == "M" for run in runs for _, x, _ in _rolling(run)}
-    if len(kinds) > 1:
-        raise InputError("Some of these runs have dates, and some do not. Draw them apart.")
-    _draw(ax, runs, _rolling, marks=False)
+    lines = partial(_rolling, timed=len(kinds) == 1)  # Dates share no axis with numbers.
+    _draw(ax, runs, lines, marks=False)
     key = []
-    for name, x, y in _rolling(runs[0]):
+    for name, x, y in lines(runs[0]):
         if name != "loss":
             color, dashes = _BESIDE.get(name, (MUTED, "-"))
-            label = BASELINES.get(name, "share asked")
+            label = NAMES.get(name, "share asked")
             key += ax.plot(x, y, dashes, color=color, linewidth=0.7 * unit, label=label)
     if len(runs) == 1:
-        key[:0] = ax.plot([], [], color=COLORS[0], linewidth=1.3 * unit, label="learner")
+        key[:0] = ax.plot([], [], color=RUNS[0], linewidth=1.3 * unit, label="learner")
     rows = np.array([change["row"] for change in found.changes() or ()], int)
     if len(rows) and len(runs) == 1:
         times = found.times(rows)
@@ -132,7 +131,7 @@ def draw_rolling(ax: Axes, runs: Sequence[Curves]) -> None:
     bins, width = _window(found)
     rounds = float(f"{width * found.steps / bins:.2g}")
     ax.set_ylabel(f"{ax.get_ylabel()},\nover about {counted(rounds, 'round')}")
-    ax.set_xlabel("Row" if found.times(rows[:0]) is None else "Time")
+    ax.set_xlabel("Round" if len(kinds) > 1 or found.times(rows[:0]) is None else "Time")
     if kinds == {True}:
         ax.xaxis.set_major_locator(ticks := AutoDateLocator(minticks=3, maxticks=7))  # type: ignore[no-untyped-call]
         ax.xaxis.set_major_formatter(ConciseDateFormatter(ticks, offset_formats=_BEYOND))  # type: ignore[no-untyped-call]
@@ -181,7 +180,7 @@ def draw_confusion(ax: Axes, run: Curves) -> str:
     counts, size = np.array(matrix["counts"]), len(matrix["labels"])
     shares = counts / np.maximum([[one["rounds"]] for one in classes[:size]], 1)
     for color, hidden in (
-        (COLORS[0], ~np.eye(size, dtype=bool)),
+        (RUNS[0], ~np.eye(size, dtype=bool)),
         (WRONG, np.eye(size, dtype=bool)),
     ):
         shades = LinearSegmentedColormap.from_list("", ["white", color])

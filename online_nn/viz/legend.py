@@ -12,12 +12,14 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from online_nn.core.description import Table
-from online_nn.viz.style import COLORS, INK, MUTED, font_size_of, is_formula, literal
+from online_nn.viz.style import INK, MUTED, RUNS, font_size_of, is_formula, literal
 
-# Yellow is too faint for a line. Markers tell runs apart in gray, and where curves coincide.
-_COLORS, _MARKERS, _DASHES = (*COLORS[:5], INK), "os^DvP", ("-", "--", "-.", ":")
-THEORY = "theory's bound, for large n"
-"""The label of the lines that show one."""
+# Markers tell runs apart in gray, and where curves coincide.
+_MARKERS, _DASHES = "os^DvP", ("-", "--", "-.", ":")
+
+
+class GuideLine(Line2D):
+    """What a run is held against. The key names each label once, whatever its color."""
 
 
 class RunLine(Line2D):
@@ -38,7 +40,7 @@ def curves_on(ax: Axes) -> list[RunLine]:
 
 def look(index: int) -> Table:
     return {
-        "color": _COLORS[index % 6],
+        "color": RUNS[index % 6],
         "marker": _MARKERS[(index + index // 6) % 6],
         "linestyle": _DASHES[index // 6 % 4],
     }
@@ -72,11 +74,12 @@ def _entries(axes: Sequence[Axes], inches: float) -> tuple[list[Artist], list[st
     for band in bands:
         handles.append(Patch(facecolor=MUTED, alpha=0.3))
         labels.append(f"{band}, {lines[0].trials:,} trials" if shared else band)
-    if bounds := [line for ax in axes for line in ax.lines if line.get_label() == THEORY]:
+    guides = {g.get_label(): g for ax in axes for g in ax.lines if isinstance(g, GuideLine)}
+    for name, guide in guides.items():
         handles.append(handle := Line2D([], []))
-        handle.update_from(bounds[0])
-        handle.set_color(INK)
-        labels.append(THEORY)
+        handle.update_from(guide)
+        handle.set_color(INK if guide.get_color() in RUNS else guide.get_color())
+        labels.append(str(name))
     return handles, labels
 
 

@@ -15,12 +15,21 @@ from matplotlib.typing import ColorType
 from online_nn.core.description import Table
 from online_nn.core.points import Array, Floats, Number
 from online_nn.viz.curves import BANDS, MEASURES, Bundle, Curves, measure_of
-from online_nn.viz.legend import RunLine, curves_on, look
-from online_nn.viz.scales import set_exponents, set_scale
+from online_nn.viz.guides import Guide
+from online_nn.viz.legend import GuideLine, RunLine, curves_on, look
+from online_nn.viz.scales import plain, set_exponents, set_scale
 from online_nn.viz.slopes import draw_slope, name_slope, read_slope
-from online_nn.viz.style import MUTED, font_size_of, literal
+from online_nn.viz.style import INK, MUTED, font_size_of, literal
 
 _ALPHA, _FLOOR = 0.2, 0.04
+LOOKS: dict[str, Table] = {
+    "theory": {"linestyle": (0, (1, 1.4)), "linewidth": 1.6},
+    "bound": {"linestyle": (0, (5, 1.5, 1, 1.5))},
+    "level": {"linestyle": (0, (4, 2))},
+    "floor": {"linestyle": "-", "color": MUTED},
+    "rival": {"linestyle": (0, (3, 1.5)), "color": INK},
+}
+"""Of guides. One with no color has its run's, or ink if that run is alone."""
 
 
 def draw_panel(
@@ -32,6 +41,7 @@ def draw_panel(
     log: bool = True,
     slopes: Iterable[Number] = (),
     color: ColorType | None = None,
+    guides: bool = True,
 ) -> None:
     """Call it within `style()`."""
     panel, before = measure_of(name), len(curves_on(ax))
@@ -42,15 +52,19 @@ def draw_panel(
     slopes = [read_slope(slope, name) for slope in slopes]
     for index, run in enumerate(runs, before):
         _draw_run(ax, name, run, index, band, log, color, before + len(runs) == 1)
-    guides = [draw_slope(ax, slope, name == "distance", log) for slope in slopes]
+    for index, run in enumerate(runs if guides else (), before):
+        own = color or look(index)["color"] if before + len(runs) > 1 else INK
+        for guide in (guide for guide in run.guides if guide.panel == name):
+            _draw_guide(ax, guide, own, log)
+    lines = [draw_slope(ax, slope, name == "distance", log) for slope in slopes]
     ax.set(xlabel=panel.x, ylabel=panel.y)
     drawn = any(len(np.asarray(line.get_xdata())) for line in curves_on(ax))
     _note(ax, "absent", "")
     if drawn:
         ax.grid(True, linewidth=0.06 * font_size_of(ax))
         _frame(ax, name, log)
-        for guide in filter(None, guides):
-            name_slope(ax, *guide)
+        for line in filter(None, lines):
+            name_slope(ax, *line)
     else:
         ax.set(xticks=[], yticks=[])
         why = panel.absent if any(run.steps for run in runs) else "No round was scored"
@@ -101,6 +115,14 @@ def _draw_run(
     ax.add_line(line).set_label(literal(line.described()))
 
 
+def _draw_guide(ax: Axes, guide: Guide, color: ColorType, log: bool) -> None:
+    unit, y = font_size_of(ax) / 10, np.where(guide.y > 0, guide.y, np.nan) if log else guide.y
+    style: Table = {"color": color, "linewidth": 1} | LOOKS[guide.look]
+    style |= {"linewidth": style["linewidth"] * unit, "marker": "x" if len(y) == 1 else ""}
+    if np.isfinite(y).any():
+        ax.add_line(GuideLine(guide.x, y, label=guide.name, zorder=2.5, **style))
+
+
 def marked(x: Array, y: Floats, index: int | None, log: bool) -> list[int]:
     """The last point, any with no line to it, and given a run's index, a few of its own."""
     known = np.pad(np.isfinite(y), 1)
@@ -123,6 +145,10 @@ def draw_band(
         # An interval may reach 0, and then runs off the foot of a log axis.
         low = np.maximum(low, 1e-30 * y * log)
     known = np.isfinite(low + high + y)
+    if log and name != "distance":
+        # Early on it would flood the panel, so it starts once it stays clear of 0, if it ever does.
+        clear = np.logical_and.accumulate((low > y / 10)[::-1])[::-1]
+        known &= clear if clear.sum() > 1 else True
     if known.sum() == 1:
         x, known = np.outer(x, [0.97, 1.03]).ravel(), known.repeat(2)
         low, high, y = low.repeat(2), high.repeat(2), y.repeat(2)
@@ -190,3 +216,5 @@ def _frame(ax: Axes, name: str, log: bool) -> None:
     else:
         set_scale(ax, "y", False, panel.whole)
         ax.set_ylim(-0.03 * (high or 1), 1.05 * (high or 1), auto=None)
+    if name in ("rate", "tail") and not empty:
+        ax.yaxis.set_major_formatter(lambda share, _: f"{plain(100 * share)}%")

@@ -30,6 +30,8 @@ class Options(TypedDict, total=False):
     band: str
     """Over trials: "interval" (95%, of the mean), "spread" (the middle 80%) or "none"."""
     log: bool
+    guides: bool
+    """Whether to draw the theory's predictions, or a recorded stream's baselines."""
     slope: Number
     """Draws a line in proportion to n^slope; a list draws several."""
 
@@ -90,7 +92,7 @@ def plot_statistic(
 def plot_cells(
     trace: One, ax: Axes | None = None, *, row: int | None = None, shade: str = "label"
 ) -> Axes:
-    """The first trial's Voronoi cells after a row, by default the last, by "label" or by "hits"."""
+    """The first trial's cells after a row, by default the last. `shade` is as in a film."""
     if isinstance(trace, Mapping):
         raise InputError("Cells do not overlay. Pass one run.")
     first = Source.of(trace).first()

@@ -238,7 +238,7 @@ def plot_influence(traces: Trace | Iterable[Trace], row: int = 0, ax: Axes | Non
 def plot_cell_mass(trace: Trace, row: int = 0, ax: Axes | None = None) -> Axes:
     """The measure of one row's Voronoi cell as the rows come in."""
     cell = cell_mass(trace, row)
-    how = f"on {cell.draws:,} draws from ν" if cell.draws else "exact"
+    how = f"on {cell.draws:,} random points" if cell.draws else "exact"
     with _drawing(ax, f"The Voronoi cell of row {cell.row:,}") as ax:
         # The mass changes seldom, so every change is drawn.
         changes = np.append(np.flatnonzero(np.diff(cell.mass, prepend=2)), len(cell.mass) - 1)
@@ -246,7 +246,7 @@ def plot_cell_mass(trace: Trace, row: int = 0, ax: Axes | None = None) -> Axes:
         ax.step(rows, cell.mass[changes], where="post", color=COLORS[0], label=f"mass, {how}")
         ax.plot(rows, 1 / rows, ":", color=MUTED, label="the mean of all cells")
         set_scale(ax, "x", log=True, whole=True)
-        ax.set(yscale="log", xlabel="Rows in memory", ylabel="ν of the cell")
+        ax.set(yscale="log", xlabel="Rows in memory", ylabel="Volume of the cell")
     return ax
 
 

@@ -10,14 +10,13 @@ import numpy as np
 from attrs import evolve, frozen
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from online_nn.core.errors import InputError
 from online_nn.core.parameters import many, one_of, parameter, text
 from online_nn.core.points import Array, Floats
 from online_nn.results.sweeps import CellCurves, Sweep, load_sweep
 from online_nn.viz.curves import BANDS, Bundle
-from online_nn.viz.legend import THEORY, RunLine, look, wrapped
+from online_nn.viz.legend import GuideLine, RunLine, look, wrapped
 from online_nn.viz.page import Layout, as_numbers, check_csv, write_numbers
 from online_nn.viz.panels import draw_band, marked
 from online_nn.viz.scales import set_scale
@@ -152,7 +151,8 @@ class RateSheet(Layout):
             for index, bound in enumerate(bounds):
                 own = {} if bounds.count(bound) > 1 else {"color": look(index)["color"]}
                 if bound is not None:
-                    ax.axhline(bound, **_theory_pen(ax) | own)
+                    level = GuideLine([0, 1], [bound, bound], **_theory_pen(ax) | own)
+                    ax.add_artist(level).set_transform(ax.get_yaxis_transform())
             ax.set_ylim(-0.05, 1.1)
 
     def numbers(self, sweep: Sweep) -> dict[str, Array]:
@@ -205,7 +205,8 @@ def _add(ax: Axes, line: Line, index: int, label: str, cell: CellCurves) -> RunL
 
 def _theory_pen(ax: Axes) -> dict[str, Any]:
     width = 0.09 * font_size_of(ax)
-    return {"color": INK, "linewidth": width, "dashes": (4, 2.5), "label": THEORY, "zorder": 1.5}
+    label = "theory's bound, for large n"
+    return {"color": INK, "linewidth": width, "dashes": (4, 2.5), "label": label, "zorder": 1.5}
 
 
 def _draw_exponents(ax: Axes, cells: dict[str, CellCurves]) -> None:
@@ -223,7 +224,7 @@ def _draw_exponents(ax: Axes, cells: dict[str, CellCurves]) -> None:
             low, high = fit.interval
             ax.vlines(x, low, high, color=line.get_color(), linewidth=line.get_linewidth())
         if bound is not None:
-            ax.add_line(Line2D([x - reach, x + reach], [bound, bound], **_theory_pen(ax)))
+            ax.add_line(GuideLine([x - reach, x + reach], [bound, bound], **_theory_pen(ax)))
         if fit.exponent is None:
             at = ax.get_xaxis_transform()
             ax.text(x, 0.2, "no fit", transform=at, rotation=90, ha="center", color=MUTED)

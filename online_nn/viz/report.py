@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _FIGURE = (5.0, 3.5)
 _SIDE_BY_SIDE = 2
+_ANSWER = ("Partial", "Mistakes", "Squared error", "Baselines", "Theory", "Predicted")
 
 
 def _filled(template: str, **values: object) -> str:
@@ -37,16 +38,12 @@ def _filled(template: str, **values: object) -> str:
     return pages.get_template(template).render(values)
 
 
-def _facts(summary: Summary) -> list[wording.Rows]:
-    parts = wording.setting_rows, wording.result_rows, wording.theory_rows
-    return [rows for part in parts if (rows := part(summary))]
-
-
 def trace_html(trace: Trace) -> str:
     """A tidy summary of one trace, which takes its colors from the page around it."""
     summary = summarize(Scenario.of(trace), [Digest.of(trace)])
     # Notebooks typeset whatever stands between two dollar signs.
-    return _filled("notebook.html", facts=_facts(summary)).replace("$", "<span>$</span>")
+    short, whole = (wording.blocks_of(summary, details) for details in (False, True))
+    return _filled("notebook.html", short=short, whole=whole).replace("$", "<span>$</span>")
 
 
 def _measure(run: Source) -> tuple[Curves, Summary]:
@@ -81,6 +78,7 @@ class Illustration(NamedTuple):
     address: str
     caption: str
     wide: bool
+    folded: bool
 
 
 def _figures(runs: Sequence[Source], curves: Sequence[Curves]) -> Iterator[Illustration]:
@@ -90,16 +88,17 @@ def _figures(runs: Sequence[Source], curves: Sequence[Curves]) -> Iterator[Illus
     from online_nn.viz.sheet import Arrangement
 
     def figure(name: str, shown: slice, caption: str) -> Illustration:
-        keyed = len(runs) > 1 or curves[0].trials > 1
         width = _FIGURE[0] * (2 if name == "rolling" else 1)
         size = width, _FIGURE[1] + 0.2 * (len(runs[shown]) - 1)
-        sheet = Arrangement(panels=(name,), size=size, font_size=10, legend=keyed)
+        sheet = Arrangement(panels=(name,), size=size, font_size=10)
         # Cells are too many shapes for a vector picture.
         kind, mime = ("png", "png") if name == "cells" else ("svg", "svg+xml")
         picture = b64encode(render(sheet.draw(runs[shown], curves[shown]), kind, 200)).decode()
-        return Illustration(f"data:image/{mime};base64,{picture}", caption, width > _FIGURE[0])
+        address = f"data:image/{mime};base64,{picture}"
+        return Illustration(address, caption, width > _FIGURE[0], name not in few)
 
-    for name in Arrangement().chosen(curves):
+    few = Arrangement().chosen(curves)
+    for name in Arrangement(panels=("all",)).chosen(curves):
         if name == "cells":
             for i, run in enumerate(runs):
                 which = "the first trial" if curves[i].trials > 1 else "the run"
@@ -136,7 +135,10 @@ def report_html(trace: Runs, *, title: str = "", command: str = "", film: bool =
             "name": run.name,
             "color": look(index)["color"],
             "lead": summary["scenario"].get("description"),
-            "facts": _facts(summary),
+            "answer": [
+                row for rows in wording.blocks_of(summary) for row in rows if row[0] in _ANSWER
+            ],
+            "facts": wording.blocks_of(summary, details=True),
             "recipe": recipe(summary),
         }
         for index, (run, summary) in enumerate(zip(runs, summaries, strict=True))
@@ -146,7 +148,6 @@ def report_html(trace: Runs, *, title: str = "", command: str = "", film: bool =
         title=title or ", ".join(run.name for run in runs),
         headed=len(runs) > 1 or bool(title),
         runs=shown,
-        figures_first=all(measured.diagnosis for measured in curves),
         figures=list(_figures(runs, curves)),
         films=list(_films(runs)) if film else [],
         several_trials=any(measured.trials > 1 for measured in curves),

@@ -59,7 +59,7 @@ class _LogTicks(Locator):
         ]
         for choice in choices:
             ticks = choice[(max(low, self.whole) <= choice) & (choice <= high)]
-            if len(ticks) >= (2 if high / low > 80 else 3):
+            if len(ticks) >= (2 if high / low > 80 else 4):
                 break
         return list(ticks)
 

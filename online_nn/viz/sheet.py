@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from online_nn.catalog.kinds import KINDS
 from online_nn.core.description import Table
 from online_nn.core.errors import InputError
-from online_nn.core.parameters import many, one_of, parameter
+from online_nn.core.parameters import flag, many, one_of, parameter
 from online_nn.core.points import Array, Number
 from online_nn.results.diagnosis import MOST_CLASSES
 from online_nn.results.sweeps import Sweep, is_sweep
@@ -34,6 +34,8 @@ from online_nn.viz.style import font_size_of
 
 _RISING, _FALLING = ("mistakes", "memory"), ("rate", "excess", "error", "tail", "distance")
 
+_MOST_CELLS = 2
+"""Of more runs than this, the cells are drawn on request."""
 _OF_STREAMS = (*PANELS, "confusion")
 _NEIGHBORS = "a recorded stream, and a learner that names its neighbors"
 _NEEDS = {
@@ -46,7 +48,7 @@ OF_ONE_RUN = ("confusion", "cells")
 
 
 def _panel(given: object) -> str:
-    return one_of("panel", *MEASURES, *_OF_STREAMS, *KINDS["statistic"], "cells")(given)
+    return one_of("panel", *MEASURES, *_OF_STREAMS, *KINDS["statistic"], "cells", "all")(given)
 
 
 def _placed_slope(given: object) -> tuple[str | None, Fraction]:
@@ -59,43 +61,51 @@ def _placed_slope(given: object) -> tuple[str | None, Fraction]:
 class Arrangement(Layout):
     """What a figure shows, and how. Everything is checked here, before any round is played."""
 
-    panels: tuple[str, ...] | None = parameter(None, many(_panel), "By default, all that apply.")
+    panels: tuple[str, ...] | None = parameter(None, many(_panel), 'Or "all" that apply.')
     slope: tuple[Number, ...] | None = parameter(
         None, many(_placed_slope), 'Exponents of reference lines, such as 0.5 or "rate=-1/2".'
     )
     shade: str = parameter("label", one_of("shade", *SHADES), "What colors the cells.")
+    guides: bool = parameter(True, flag, "Whether to draw the theory's curves and the baselines.")
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
-        if self.panels:
-            self.slopes(self.panels)
+        if self.named:
+            self.slopes(self.named)
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """The panels that were asked for by name."""
+        return () if not self.panels or "all" in self.panels else self.panels
 
     def measure(self, run: Source) -> Curves:
         """The curves that the panels need."""
-        wanted = None if self.panels is None else [n for n in self.panels if n != "cells"]
+        wanted = [name for name in self.named if name != "cells"] if self.named else None
         curves = Curves.of(run.traces(), run.name, wanted)
         curves.ask_curve = run.ask_curve
         return curves
 
     def chosen(self, curves: Sequence[Curves]) -> list[str]:
         shared = [name for name in _OF_STREAMS if all(has(run, name) for run in curves)]
-        if self.panels:
-            if absent := [n for n in self.panels if n in _OF_STREAMS and n not in shared]:
+        if self.named:
+            if absent := [n for n in self.named if n in _OF_STREAMS and n not in shared]:
                 raise InputError(
                     f"The panel {absent[0]} needs {_NEEDS.get(absent[0], _NEIGHBORS)}."
                 )
-            return list(dict.fromkeys(self.panels))
+            return list(dict.fromkeys(self.named))
         had = {name for run in curves for name in run.series} - {"repeats"} or {"mistakes"}
         if not any(run.forgets for run in curves):
             had.discard("memory")
-        if shared:  # These are about the theorems.
-            had -= {"tail", "distance", "hits"}
-        return [
-            *shared,
-            *(name for name in MEASURES if name in had),
-            *sorted(had - MEASURES.keys()),
-            "cells",
-        ]
+        own = sorted(had - MEASURES.keys())
+        every = [*shared, *(name for name in MEASURES if name in had), *own, "cells"]
+        if self.panels:
+            return every
+        wanted = {"asking", "rolling", "rate", "error", *own, *(n for n, _ in self.slope or ())}
+        if not shared or self.slope:
+            wanted |= {"mistakes"} if "error" not in had else {"excess"}
+        if self.shade != "label" or (not shared and len(curves) <= _MOST_CELLS):
+            wanted.add("cells")
+        return [name for name in every if name in wanted] or every
 
     def slopes(self, panels: Sequence[str]) -> dict[str, list[Fraction]]:
         """A slope that names no panel goes to the first whose curves run its way."""
@@ -131,7 +141,7 @@ class Arrangement(Layout):
                 elif name in PANELS:
                     PANELS[name].draw(ax, curves)
                 else:
-                    options: Table = {"band": self.band, "log": self.log}
+                    options: Table = {"band": self.band, "log": self.log, "guides": self.guides}
                     draw_panel(ax, name, curves, slopes=slopes.get(name, ()), **options)
             share_keys(cells, spare=names[-1] == "cells" and len(slots) < page.rows * page.columns)
         return page.figure
@@ -144,8 +154,13 @@ class Arrangement(Layout):
             for run in curves
             for name in names + ["repeats"] * ("distance" in names)
             if name in run.series or name in _OF_STREAMS
-            for part in _lines(run, name, self.band)
+            for part in (*_lines(run, name, self.band), *self._guides(run, name))
         )
+
+    def _guides(self, run: Curves, name: str) -> Iterable[tuple[object, ...]]:
+        for guide in run.guides if self.guides else ():
+            if guide.panel == name:
+                yield run.name, f"{name}: {guide.name}", None, guide.x, guide.y, None, None
 
 
 def _draw_last(trace: Trace, ax: Axes, shade: str) -> str:

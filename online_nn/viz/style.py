@@ -1,4 +1,4 @@
-"""The one visual style. Its colors, Okabe and Ito's, are safe for color-blind readers."""
+"""The one visual style. Labels have Okabe and Ito's colors, which suit color-blind readers."""
 
 from __future__ import annotations
 
@@ -15,7 +15,9 @@ from matplotlib.mathtext import MathTextParser
 from online_nn.core.errors import InputError
 
 COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#F0E442")
-"""For labels and for runs, in this order."""
+"""For labels, in this order."""
+RUNS = ("#5E3C99", "#117733", "#CC44AA", "#3FA7A0", "#999933", "#7A4A21")
+"""For runs, which may share a page with labels."""
 WRONG = "#B2182B"
 """For mistakes alone."""
 INK, MUTED, GRID = "#1A1A1A", "#6B6B6B", "#E3E3E3"

@@ -81,7 +81,7 @@ def test_the_memory_is_followed_recorded_and_drawn():
 def test_the_process_brings_its_theory(use):
     text = " ".join(use("seesaw", "run").split())
     assert "inconsistent, by the seesaw" in text
-    assert "exactly 60 mistakes (every round); measured 60" in text
+    assert "exactly 60 mistakes. This one run made 60." in text
     other = json.loads(use("seesaw", "run", "--json", "--set", "learner.k=3"))
     assert (other["verdict"], other["predicted"]) == ("unknown", [])
 

@@ -136,5 +136,7 @@ def test_output_survives_a_narrow_encoding():
 
     from online_nn.cli import main
 
-    result = CliRunner(charset="cp1252").invoke(main, ["list", "smoothed"])
-    assert (result.exit_code, "\\u03c3" in result.stdout) == (0, True)
+    for name in ([], ["process"], ["target"], ["space"], ["learner"]):
+        result = CliRunner(charset="cp1252").invoke(main, ["list", *name])
+        assert result.exit_code == 0 and "\\" not in result.stdout
+    assert "1/sigma" in CliRunner(charset="cp1252").invoke(main, ["list", "smoothed"]).stdout

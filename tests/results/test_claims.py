@@ -16,7 +16,7 @@ from online_nn.theory import growth, proportions
 
 def rows_of(trace):
     summary = summarize(nn.Scenario.of(trace), [Digest.of(trace)])
-    return dict(result_rows(summary) + theory_rows(summary))
+    return dict(result_rows(summary, details=True) + theory_rows(summary, details=True))
 
 
 def share(claimed, count):
@@ -115,13 +115,13 @@ def test_no_exponent_is_fitted_to_rounds_that_are_nearly_all_mistakes():
 
 def test_an_asymptotic_bound_says_so():
     summary = run_trials(nn.Scenario.open("tsybakov", {"steps": 300, "trials": 1}))
-    assert "at most, for large N" in dict(theory_rows(summary))["Predicted"]
+    assert "once the run is long" in dict(theory_rows(summary, details=False))["Predicted"]
 
 
 def test_a_dimension_is_worded_as_a_lower_estimate(cli, tmp_path):
     np.savez(tmp_path / "cube.npz", X=np.random.default_rng(0).random((900, 50)), y=np.zeros(900))
     assert "a lower estimate" in " ".join(
-        cli("replay", tmp_path / "cube.npz", "--label=y").stdout.split()
+        cli("replay", tmp_path / "cube.npz", "--label=y", "--details").stdout.split()
     )
 
 

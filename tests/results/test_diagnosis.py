@@ -77,7 +77,7 @@ def test_false_alarms_are_rare_and_a_real_shift_is_not_missed(bins):
 
 
 def test_the_pictures_lead_with_it_and_draw_the_counts(trace, tmp_path):
-    figure = viz.plot(trace, csv=tmp_path / "numbers.csv")
+    figure = viz.plot(trace, panels="all", csv=tmp_path / "numbers.csv")
     rolling, age, _, confusion = figure.axes[:4]
     times, rates = rolling.lines[0].get_data()
     rounds = int(rolling.get_ylabel().split()[-2])
@@ -87,7 +87,7 @@ def test_the_pictures_lead_with_it_and_draw_the_counts(trace, tmp_path):
     assert sum(int(text.get_text().replace(",", "")) for text in confusion.texts) == 5999
     assert "rolling: last_label" in (tmp_path / "numbers.csv").read_text()
     page = viz.report_html(trace, film=False)
-    assert page.index('id="figures"') < page.index('id="results"')
+    assert page.index("Baselines") < page.index("The recent error") < page.index("Kappa")
     assert "Verdict" not in page and "<b>" not in page
 
 

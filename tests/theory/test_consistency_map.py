@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -33,9 +34,9 @@ def test_the_curves_agree_with_the_verdicts(cells):
 
 def test_the_table_and_the_picture_show_each_cell(cells):
     table = maps.as_table(cells)
-    for cell, ax in zip(cells, draw_map(cells).axes, strict=True):
+    for cell, ax in zip(cells, np.reshape(draw_map(cells).axes, (3, -1)).T.flat, strict=True):
         assert cell.case.name in table and cell.measured in table
-        assert ax.get_title().startswith(cell.verdict.status)
+        assert ax.texts[0].get_text().startswith("learns") == (cell.verdict.status == "consistent")
         assert ax.lines[-1].get_ydata()[-1] == pytest.approx(cell.mistakes[:, -1].mean() / 200)
 
 

@@ -68,7 +68,7 @@ def test_interval_is_students():
 def test_measured_growth_is_worded(name, trials, words):
     scenario = Scenario.open(name, {"trials": trials})
     summary = summarize(scenario, [Digest.of(trace) for trace in scenario.traces()])
-    assert all(word in dict(theory_rows(summary))["Growth"] for word in words)
+    assert all(word in dict(theory_rows(summary, details=True))["Growth"] for word in words)
     assert len(summary["tail_supremum"]) == trials
 
 

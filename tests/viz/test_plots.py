@@ -139,13 +139,13 @@ def test_hits_error_excess_and_memory():
 @pytest.mark.parametrize(
     ("changes", "present", "absent"),
     [
-        ({}, "Tail Mistakes Neighbor", "excess memory squared"),
+        ({}, "Highest Mistakes Neighbor", "excess memory squared"),
         ({"target__noise": 0.1, "learner__window": 5}, "excess memory", "squared"),
-        ({"target__kind": "linear"}, "squared", "Mistakes Tail"),
+        ({"target__kind": "linear"}, "squared", "Mistakes Highest"),
     ],
 )
-def test_default_panels_follow_the_trace(changes, present, absent):
-    figure = viz.plot(scenario("iid-threshold", steps=30, **changes))
+def test_all_panels_follow_the_trace(changes, present, absent):
+    figure = viz.plot(scenario("iid-threshold", steps=30, **changes), panels="all")
     labels = " ".join(ax.get_ylabel() for ax in figure.axes)
     assert all(word in labels for word in present.split())
     assert not any(word in labels for word in absent.split())
@@ -217,7 +217,7 @@ def test_calls_overlay_on_given_axes_and_leave_no_settings():
     viz.plot_mistakes(scenario("worst-case", steps=300), ax, label="_a")
     assert viz.plot_mistakes(scenario("iid-ball", steps=20), ax, label="$b$ <i>") is ax
     assert words(ax.get_legend())[:2] == ["_a", r"\$b\$ <i>"]
-    assert len({line.get_color() for line in ax.lines}) == 2
+    assert len({line.get_color() for line in curves_on(ax)}) == 2
     assert ax.get_xlim()[1] > 300 and ax.get_ylim()[1] > 300
     assert dict(mpl.rcParams) == before
 
@@ -247,7 +247,7 @@ def test_command_overlays_a_saved_run_and_writes_its_numbers(cli, tmp_path):
         table,
     ]
     arguments += ["--label", "=1+1", "--label", r"$\oops$", "--size", "25.4x12.7cm", "--dpi", 50]
-    assert cli(*arguments).exit_code == 0
+    assert cli(*arguments, "--panels", "mistakes,tail").exit_code == 0
     assert imread(out).shape[:2] == (250, 500)
     rows = list(csv.DictReader(table.read_text().splitlines()))
     last = {(row["run"], row["quantity"], row["trial"]): row for row in rows}

@@ -123,7 +123,7 @@ def test_a_trace_in_a_notebook():
     ("name", "row"), [("bias-variance", "Bias, variance"), ("weather", "Dimension")]
 )
 def test_a_report_has_every_row_that_run_prints(cli, name, row):
-    printed = cli("run", name, "--steps", "300", "--trials", "2").stdout
+    printed = cli("run", name, "--steps", "300", "--trials", "2", "--details").stdout
     words = next(line.split(row)[1] for line in printed.splitlines() if row in line)
     page = viz.report_html(nn.Scenario.open(name, {"steps": 300, "trials": 2}), film=False)
     assert escape(words.strip()) in page

@@ -7,7 +7,7 @@ import math
 import numpy as np
 from matplotlib.path import Path
 
-from online_nn.results.baselines import best_baseline
+from online_nn.results.baselines import baseline_totals, has_baselines
 from online_nn.simulation.trace import Trace
 from online_nn.viz.picture.pen import Box, Pen
 from online_nn.viz.style import GRID, INK, MUTED, WRONG
@@ -19,7 +19,8 @@ class Score:
         self._box, self._span, self._real = box, max(span, 2), trace.task == "regression"
         self._totals = trace.loss[trace.first :].cumsum()
         self._listed = {n: v[trace.first :].cumsum() for n, v in trace.statistics.items()}
-        self._baseline = best_baseline(trace) if trace.process is None and trace.steps else None
+        rivals = baseline_totals(trace) if has_baselines(trace) else {}
+        self._baseline = min(rivals.items(), key=lambda rival: rival[1][-1], default=None)
         self._log = span > 200
         self._rounds = np.unique(np.rint(np.geomspace(1, self._span, 1200)).astype(int))
         rates = self._totals / np.arange(1, len(self._totals) + 1)
