@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint test-browser docs bench
 
 demo: $(VENV)/has-video
-	$(BIN)/online-nn run iid-threshold --trials 100
+	$(BIN)/online-nn run iid-threshold
 	$(BIN)/online-nn run worst-case --steps 10000
 	$(BIN)/online-nn run weather
 
@@ -27,6 +27,7 @@ test-browser: $(VENV)/has-browser
 
 docs: $(VENV)/has-browser
 	$(BIN)/python docs/generate.py
+	PATH="$(abspath $(BIN)):$$PATH" python docs/illustrate.py
 
 bench: $(VENV)/has-bench
 	$(BIN)/python -m benchmarks

@@ -48,6 +48,25 @@ def test_examples(page, tmp_path):
 def test_links(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+    for name, anchor in re.findall(r"\]\(([\w./-]*)#([\w-]+)\)", page.read_text("utf-8")):
+        text = (page.parent / name if name else page).read_text("utf-8")
+        headings = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
+        assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
+
+
+def test_every_picture_is_made_by_make_docs_and_shown():
+    made = {*runpy.run_path(str(ROOT / "docs" / "illustrate.py"))["commands"](), "playground.png"}
+    shown = re.findall(r"pictures/(\S+)\)", "".join(page.read_text("utf-8") for page in PAGES))
+    assert made == set(shown) == {path.name for path in ROOT.glob("docs/pictures/*")}
+
+
+def test_the_playground_is_small():
+    assert (ROOT / "docs" / "playground.html").stat().st_size < 10**6
+
+
+def test_the_start_page_quotes_what_is_printed(cli):
+    quoted = dict(BLOCK.findall((ROOT / "docs" / "start.md").read_text("utf-8")))["text"]
+    assert quoted in cli("run", "iid-threshold").stdout
 
 
 def test_the_generated_pages_are_current():
@@ -76,5 +95,6 @@ def test_notebooks(path, tmp_path, monkeypatch):
 
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     notebook = nbformat.read(path, as_version=4)
+    stored = [bool(cell.get("outputs")) for cell in notebook.cells]
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
-    assert any(cell.get("outputs") for cell in notebook.cells)
+    assert any(stored) and stored == [bool(cell.get("outputs")) for cell in notebook.cells]

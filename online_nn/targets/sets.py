@@ -71,7 +71,7 @@ class RationalLine(Target):
 
     boundary = Boundary.NEGLIGIBLE
     boundary_dimension = a_surface
-    meanings = MappingProxyType({1: "rational, on the midline"})
+    meanings = MappingProxyType({1: "rational"})
 
     @property
     def dim(self) -> int:

@@ -68,7 +68,7 @@ def draw_cells(trace: Trace, ax: Axes, *, row: int | None = None, shade: str = "
     if not scene.graph and (zoom or not plane):
         ax.set_yticks([])
     latest = f"Dots mark the latest {MOST_DOTS:,} points." if crowded and dotted else ""
-    notes = [fill(note, 44) for note in (zoom, scene.note(row, view), latest) if note]
+    notes = [fill(note, 34) for note in (zoom, scene.note(row, view), latest) if note]
     names = [literal(shortened(name, 36)) for name in scene.chart.names]
     ax.set_xlabel("\n".join(names[:1] + notes), color=MUTED, fontsize="small")
     ax.set_ylabel("".join(names[1:]), color=MUTED, fontsize="small")

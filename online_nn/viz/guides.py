@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,17 +17,22 @@ from online_nn.theory.predictions import bayes_risk, predictions
 from online_nn.theory.verdict import verdict_on
 
 _CURVES = {
-    "at least": "theory: at least",
-    "at most": "theory: at most",
-    "mean at most": "theory: at most, on average",
-    "asymptotic": "theory, for large n",
+    "exact": ("theory", "theory"),
+    "on average": ("theory", "theory"),
+    "asymptotic": ("theory, for large n", "trend"),
+    "at least": ("theory: at least", "bound"),
+    "at most": ("theory: at most", "bound"),
+    "mean at most": ("theory: at most, on average", "bound"),
 }
+"""The name and the look of each kind of prediction that is drawn."""
 _LEVELS = {
     "asymptotic": "theory: {} in the long run",
     "on average": "theory: {} in the long run",
     "if i.i.d.": "theory, if independent: {}",
 }
 _POINTS = 60
+BASELINES = "last label", "average"
+"""Their looks."""
 
 
 class Guide(NamedTuple):
@@ -47,6 +52,18 @@ def guides_of(trace: Trace, rounds: Ints) -> list[Guide]:
     return [*_counts(trace), *_levels(trace)]
 
 
+def beside(own: Sequence[Guide], others: Sequence[Guide], name: str) -> list[Guide]:
+    """The first run's guides. Its baselines stand for all runs, and name it where those differ."""
+    ends = {(guide.name, guide.panel, guide.y[-1]) for guide in own}
+    shared = all((g.name, g.panel, g.y[-1]) in ends for g in others if g.look in BASELINES)
+    return [
+        guide
+        if shared or guide.look not in BASELINES
+        else guide._replace(name=f"{guide.name}: {name}")
+        for guide in own
+    ]
+
+
 def _mean_panel(trace: Trace) -> str:
     return "error" if trace.task == "regression" else "rate"
 
@@ -59,7 +76,7 @@ def _both(trace: Trace, name: str, n: Array, totals: Floats, look: str) -> Itera
 
 def _baselines(trace: Trace, rounds: Ints) -> Iterator[Guide]:
     for name, totals in baseline_totals(trace).items():
-        look = "rival" if name == NAMES["last_label"] else "floor"
+        look = BASELINES[name != NAMES["last_label"]]
         yield from _both(trace, name, rounds, totals[rounds - 1], look)
 
 
@@ -69,11 +86,11 @@ def _counts(trace: Trace) -> Iterator[Guide]:
     found, first = verdict_on(setting), 1 if is_shipped(type(trace.process)) else trace.steps
     for n in np.unique(np.geomspace(first, trace.steps, _POINTS).round().astype(int)).tolist():
         for known in predictions(setting, found, n):
-            if known.quantity == "mistakes" and known.value <= n:
-                curves[_CURVES.get(known.kind, "theory")].append((n, known.value))
-    for name, points in curves.items():
+            if known.quantity == "mistakes" and known.kind in _CURVES and known.value <= n:
+                curves[_CURVES[known.kind]].append((n, known.value))
+    for (name, look), points in curves.items():
         n, totals = np.array(points).T
-        yield from _both(trace, name, n, totals, "bound" if ":" in name else "theory")
+        yield from _both(trace, name, n, totals, look)
 
 
 def _levels(trace: Trace) -> Iterator[Guide]:

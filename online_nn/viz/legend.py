@@ -74,12 +74,13 @@ def _entries(axes: Sequence[Axes], inches: float) -> tuple[list[Artist], list[st
     for band in bands:
         handles.append(Patch(facecolor=MUTED, alpha=0.3))
         labels.append(f"{band}, {lines[0].trials:,} trials" if shared else band)
-    guides = {g.get_label(): g for ax in axes for g in ax.lines if isinstance(g, GuideLine)}
-    for name, guide in guides.items():
+    guides = [line for ax in axes for line in ax.lines if isinstance(line, GuideLine)]
+    for name, guide in {str(guide.get_label()): guide for guide in guides}.items():
         handles.append(handle := Line2D([], []))
         handle.update_from(guide)
-        handle.set_color(INK if guide.get_color() in RUNS else guide.get_color())
-        labels.append(str(name))
+        if any(g.get_label() == name and g.get_color() != guide.get_color() for g in guides):
+            handle.set_color(INK)
+        labels.append(fitted(name, inches, font_size_of(axes[0])))
     return handles, labels
 
 

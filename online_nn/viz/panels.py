@@ -15,7 +15,7 @@ from matplotlib.typing import ColorType
 from online_nn.core.description import Table
 from online_nn.core.points import Array, Floats, Number
 from online_nn.viz.curves import BANDS, MEASURES, Bundle, Curves, measure_of
-from online_nn.viz.guides import Guide
+from online_nn.viz.guides import BASELINES, Guide, beside
 from online_nn.viz.legend import GuideLine, RunLine, curves_on, look
 from online_nn.viz.scales import plain, set_exponents, set_scale
 from online_nn.viz.slopes import draw_slope, name_slope, read_slope
@@ -27,7 +27,9 @@ LOOKS: dict[str, Table] = {
     "bound": {"linestyle": (0, (5, 1.5, 1, 1.5))},
     "level": {"linestyle": (0, (4, 2))},
     "floor": {"linestyle": "-", "color": MUTED},
-    "rival": {"linestyle": (0, (3, 1.5)), "color": INK},
+    "trend": {"linestyle": (0, (1, 2.8)), "linewidth": 1.6},
+    "average": {"linestyle": "-", "color": MUTED},
+    "last label": {"linestyle": (0, (3, 1.5)), "color": INK},
 }
 """Of guides. One with no color has its run's, or ink if that run is alone."""
 
@@ -54,7 +56,10 @@ def draw_panel(
         _draw_run(ax, name, run, index, band, log, color, before + len(runs) == 1)
     for index, run in enumerate(runs if guides else (), before):
         own = color or look(index)["color"] if before + len(runs) > 1 else INK
-        for guide in (guide for guide in run.guides if guide.panel == name):
+        shown = [guide for guide in run.guides if guide.look not in BASELINES]
+        if not index:
+            shown = beside(run.guides, [g for other in runs for g in other.guides], run.name)
+        for guide in (guide for guide in shown if guide.panel == name):
             _draw_guide(ax, guide, own, log)
     lines = [draw_slope(ax, slope, name == "distance", log) for slope in slopes]
     ax.set(xlabel=panel.x, ylabel=panel.y)
@@ -147,7 +152,7 @@ def draw_band(
     known = np.isfinite(low + high + y)
     if log and name != "distance":
         # Early on it would flood the panel, so it starts once it stays clear of 0, if it ever does.
-        clear = np.logical_and.accumulate((low > y / 10)[::-1])[::-1]
+        clear = np.logical_and.accumulate((low > y / 4)[::-1])[::-1]
         known &= clear if clear.sum() > 1 else True
     if known.sum() == 1:
         x, known = np.outer(x, [0.97, 1.03]).ravel(), known.repeat(2)

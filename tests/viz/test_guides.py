@@ -58,3 +58,11 @@ def test_few_panels_are_drawn_unasked(name, options, count):
 
 def test_runs_and_labels_share_no_color():
     assert not set(RUNS) & set(COLORS)
+
+
+def test_overlaid_streams_have_the_first_ones_baselines_and_say_so():
+    x = np.random.default_rng(0).random((50, 2))
+    first, other = (nn.replay(x, x[:, axis] > 0.5) for axis in (0, 1))
+    same = viz.plot_rate({"a": first, "b": viz.rematch(first, nn.KNN(k=3))})
+    assert len(same.lines) == 4 and "the majority so far" in guides(same)
+    assert "the majority so far: a" in guides(viz.plot_rate({"a": first, "b": other}))

@@ -39,10 +39,11 @@ def draw_overview(pen: Pen, stage: Box, scene: Scene, view: View, truth: bool) -
 def draw_tag(pen: Pen, stage: Box, text: str, height: float) -> None:
     """At the top of the stage, or at its foot if it would hide a point of this height."""
     size = 17 if stage.width > 400 else 14
-    width = min(measure(text, size, bold=True) + size, stage.width - 2 * _GAP)
+    width = min(measure(text, size, bold=True) + 1.6 * size, stage.width - 2 * _GAP)
     top = stage.bottom - _GAP - 1.6 * size if height > 0.7 else stage.top + _GAP
     box = Box(stage.right - _GAP - width, top, width, 1.6 * size)
     inner = pen.within(box, clip=False)
     inner.fill(SQUARE, "white")
     inner.stroke(SQUARE, MUTED, 0.8)
-    pen.text(box.left + size / 2, top + 1.15 * size, text, size, bold=True, room=width - size + 0.1)
+    middle = box.left + width / 2, top + 1.15 * size
+    pen.text(*middle, text, size, bold=True, align="center", room=width - size)

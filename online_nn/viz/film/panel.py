@@ -90,7 +90,8 @@ class Panel:
         if shot.round > self.trace.steps:  # A shorter run waits at its end.
             shot = Shot(self.trace.steps, Beat.LEARNED, 0)
         scene, at, row = self.scene, self.layout, self.row(shot.round)
-        learned = row if shot.beat == Beat.LEARNED else row - 1
+        # A ball opens with its center's label. Cells wait, as the old ones explain the guess.
+        learned = row if shot.beat >= (Beat.LABEL if scene.balls else Beat.LEARNED) else row - 1
         stage, free = pen.within(at.stage), pen.within(at.stage, clip=False)
         ended = shot.beat == Beat.LEARNED and shot.round == self.trace.steps
         truth = not self._quiz or shot.beat == Beat.LABEL or ended

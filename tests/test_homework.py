@@ -1,4 +1,4 @@
-"""The self-checks of the exercise notebook tell right answers from wrong ones."""
+"""The self-checks of the homework tell right answers from wrong ones."""
 
 import json
 import re
@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "4-exercises.ipynb"
+NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "4-homework.ipynb"
 CELLS = json.loads(NOTEBOOK.read_text("utf-8"))["cells"]
 SETUP, *CODE = ("".join(cell["source"]) for cell in CELLS if cell["cell_type"] == "code")
-PROSE = "".join(line for cell in CELLS for line in cell["source"])
+PROSE = NOTEBOOK.with_name("4-homework-solutions.md").read_text("utf-8")
 SOLUTIONS = re.findall(r"```python\n(.*?)```", PROSE, re.DOTALL)
 WRONG = [
     [
