@@ -24,7 +24,7 @@ CLASS = "plot {} --steps 300 --panels cells,rate --linear --size 7.4x2.9 --no-le
 CLASSES = {
     "iid": "iid-ball",
     "smoothed": "smoothed-ball",
-    "uniform": "iid-ball --set process.kind=uniformly-dominated",
+    "uniform": "iid-ball --set process.kind=uniformly-dominated --set process.alpha=0.25",
     "ergodic": "iid-ball --set process.kind=budgeted",
     "c1": "iid-ball --set process.kind=blanchard-line --set target.kind=rational-line",
     "arbitrary": "worst-case-ball",

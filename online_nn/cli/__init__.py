@@ -30,7 +30,7 @@ class _Group(click.Group):
         atexit.register(gc.freeze)
         on_compile.append(
             lambda: click.echo(
-                "Compiling the fast search. This takes some seconds, once.", err=True
+                "Compiling a part of the fast search. It is kept for later runs.", err=True
             )
         )
         spell_out_signs()

@@ -31,6 +31,8 @@ def listing(name: str | None, as_json: bool) -> str:
     if name not in scenarios and not any(kinds.values()):
         every = [*scenarios, *KINDS, *(kind for classes in KINDS.values() for kind in classes)]
         raise unknown("name", name, every)
+    if name in scenarios:
+        scenarios = {name: scenarios[name]}
     if as_json:
         return strict_json({"scenarios": scenarios} | kinds)
     if name is None:

@@ -132,7 +132,7 @@ file_options = bundle(
     click.option("--weights", metavar="HOW", help="Votes count alike (uniform), or by distance."),
     click.option("--task", metavar="TASK", help="classification or regression."),
     click.option("--metric", metavar="M", help="euclidean, cosine, hamming, …: see `list cube`."),
-    _list_option("--feature-weights", "W,W", "One for each feature."),
+    _list_option("--feature-weights", "W,W", "A factor for each feature."),
     click.option(
         "--scale",
         metavar="HOW",

@@ -47,7 +47,7 @@ def fits(size: float) -> bool:
     return size < _TRIFLE or size < free_memory()
 
 
-def _refusal(what: str, need: float, advice: str = "Use fewer steps.") -> InputError:
+def _refusal(what: str, need: float, advice: str = "Use fewer rounds.") -> InputError:
     return InputError(
         f"{what} need about {need / GIB:,.1f} GiB, and this machine allows "
         f"{free_memory() / GIB:,.1f} GiB. {advice}"
@@ -76,7 +76,7 @@ def check_depth(deep_rounds: int) -> None:
     if deep_rounds > DEEP_ROUNDS:
         raise InputError(
             f"This run has {deep_rounds:,} rounds whose points need ever more digits, and the "
-            f"limit is {DEEP_ROUNDS:,}. Use fewer steps."
+            f"limit is {DEEP_ROUNDS:,}. Use fewer rounds."
         )
     digits = _BYTES_PER_SQUARED_ROUND * deep_rounds**2
     if digits > _TRIFLE and not fits(need := digits + _LIBRARIES):
@@ -86,4 +86,4 @@ def check_depth(deep_rounds: int) -> None:
 def check_room_for_digits() -> None:
     """GMP ends the whole process when it runs out of memory, so stop a little before."""
     if free_memory() < _RESERVE:
-        raise InputError("The points' digits have filled the memory. Use fewer steps.")
+        raise InputError("The points' digits have filled the memory. Use fewer rounds.")

@@ -74,7 +74,7 @@ def _baseline(name: str, scores: Baseline) -> str:
     else:
         text = f"{counted(scores['mistakes'], 'mistake')}, {percent(scores['mistake_rate'])}"
     if (lead := _lead(scores)) is not None:
-        outcome = {1: "loses to", 0: "cannot be told from", -1: "beats"}[lead]
+        outcome = {1: "loses to", 0: "no clear difference from", -1: "beats"}[lead]
         text += f" ({outcome} the learner)"
     return f"{BASELINES[name]}: {text}"
 
@@ -113,7 +113,7 @@ def _advice(s: Summary) -> Said:
     if stale := _stale(s):
         yield "Stale rows", f"{stale}. If the labels drift, a shorter memory helps."
     if stale or -1 in map(_lead, s.get("baselines", {}).values()):
-        yield "Try", "--k auto --window auto, which chooses both from the past as it goes"
+        yield "Try", "--set learner.k=auto --set learner.window=auto, to choose both as it goes"
 
 
 def _stale(s: Summary) -> str | None:

@@ -22,7 +22,7 @@ _KINDS = {
     "asymptotic bound": ("at most ", " once the run is long"),
     "at most": ("at most ", ""),
     "mean at most": ("at most ", " on average"),
-    "if i.i.d.": ("about ", " from independent points, which these need not be"),
+    "if i.i.d.": ("about ", " if the points are independent, but that is not known here"),
 }
 """What goes before a predicted value, and at the end of its sentence."""
 _DETAILS = {
@@ -134,8 +134,10 @@ def theory_rows(summary: Summary, details: bool) -> Rows:
     rows = [("Theory", s["reason"]), ("Verdict", f"{s['verdict']}{by}")]
     if s["missing"] and details:
         rows.append(("A proof needs", "\n".join(s["missing"])))
-    # The first is the sharpest.
-    if known := s["predicted"] if details else s["predicted"][:1]:
+    possible = [
+        one for one in s["predicted"] if one["quantity"] != "mistakes" or one["value"] <= s["steps"]
+    ]
+    if known := possible if details else possible[:1]:  # The first is the sharpest.
         rows.append(("Predicted", "\n".join(_prediction(one, s, details) for one in known)))
     if not s["steps"]:
         return rows
@@ -186,6 +188,10 @@ def _prediction(known: Predicted, summary: Summary, details: bool) -> str:
     show, form = forms.get(quantity, other)
     before, after = _KINDS[kind]
     claim = form.format(before + show(known["value"])) + after
+    if quantity == "mistakes" and kind == "asymptotic":
+        claim = f"about {known['value']:,.0f} mistakes in these rounds, by a formula for long runs"
+    if quantity == "mistakes" and known["value"] == 1:
+        claim = claim.replace("mistakes", "mistake")
     if quantity == "exponent" and not known["value"]:
         claim = "mistakes to grow more slowly than any power of the number of rounds, N"
     claim = f"Theory expects {claim.removesuffix(',')}" + (

@@ -144,6 +144,8 @@ class Chunk:
         truth = self.label if self.truth is None else self.truth
         excess: Floats = self.target.excess(self.block, truth, self.prediction)
         excess[: self.first] = 0
+        if self.asked is not None:
+            excess[self.asked] = 0  # It made no prediction there.
         return excess
 
     @cached_property

@@ -65,7 +65,7 @@ _VANISHES = "The mistake rate goes to 0"
 
 
 def _independent(s: Setting) -> str:
-    given = f" given {s.process.iid_given}" if s.process.iid_given else ""
+    given = f" once the process has drawn {s.process.iid_given}" if s.process.iid_given else ""
     return f"the points are independent{given}"
 
 

@@ -106,15 +106,15 @@ def _floor(s: Setting) -> Verdict | None:
             "inconsistent",
             "Cover and Hart's limit",
             "The error stays above the lowest that is possible (the Bayes risk): with k fixed at "
-            f"{s.fixed_k:,}, the neighbors' noise never averages out.",
+            f"{s.fixed_k:,}, the neighbors' noise never averages out in full.",
         )
     sampled = capacity and s.learner.keeps in ("latest", "sample")
     if sampled and (misleading or (s.from_nu and s.two_labels and not s.noisy)):
         return Verdict(
             "inconsistent",
             "the floor of a bounded memory",
-            f"The error stays above the lowest that is possible: {capacity:,} random points in "
-            "memory mislead as often late in the run as early.",
+            f"The error stays above the lowest that is possible: a memory of size {capacity:,} "
+            "misleads as often late in the run as early.",
         )
     return None
 

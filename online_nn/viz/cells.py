@@ -57,7 +57,7 @@ def draw_cells(trace: Trace, ax: Axes, *, row: int | None = None, shade: str = "
     if dotted:
         draw_points(pen, scene, row, view, largest=6)
     else:
-        draw_mistakes(pen, scene, row, view)
+        draw_mistakes(pen, scene, row, view, 2.4)
     ax.set(xlim=ends[0], ylim=ends[1])
     ax.set_box_aspect(1 if plane else 0.7 if scene.graph else 0.35)
     ax.grid(False)

@@ -20,7 +20,8 @@ from online_nn.results.diagnosis import MOST_CLASSES, Diagnosis, per_answer
 from online_nn.results.shapes import Asking, Group
 from online_nn.viz.curves import Curves
 from online_nn.viz.figure import drawing
-from online_nn.viz.legend import RunLine, look, wrapped
+from online_nn.viz.guides import whose_baselines
+from online_nn.viz.legend import GuideLine, RunLine, look, wrapped
 from online_nn.viz.scales import plain, set_scale
 from online_nn.viz.style import INK, MUTED, RUNS, WRONG, font_size_of
 
@@ -115,19 +116,18 @@ def draw_rolling(ax: Axes, runs: Sequence[Curves]) -> None:
     kinds = {x.dtype.kind == "M" for run in runs for _, x, _ in _rolling(run)}
     lines = partial(_rolling, timed=len(kinds) == 1)  # Dates share no axis with numbers.
     _draw(ax, runs, lines, marks=False)
-    key = []
+    whose = whose_baselines([run.guides for run in runs], runs[0].name)
     for name, x, y in lines(runs[0]):
         if name != "loss":
             color, dashes = _BESIDE.get(name, (MUTED, "-"))
-            label = NAMES.get(name, "share asked")
-            key += ax.plot(x, y, dashes, color=color, linewidth=0.7 * unit, label=label)
-    if len(runs) == 1:
-        key[:0] = ax.plot([], [], color=RUNS[0], linewidth=1.3 * unit, label="learner")
+            label = NAMES.get(name, "share asked") + whose
+            ax.add_line(GuideLine(x, y, color=color, ls=dashes, linewidth=0.7 * unit, label=label))
     rows = np.array([change["row"] for change in found.changes() or ()], int)
     if len(rows) and len(runs) == 1:
         times = found.times(rows)
         at = rows if times is None else times
-        key += ax.plot(at, np.zeros(len(rows)), "^", color=WRONG, ms=3.5 * unit, label="change")
+        marks: Table = {"color": WRONG, "ls": "", "marker": "^", "ms": 3.5 * unit}
+        ax.add_line(GuideLine(at, np.zeros(len(rows)), label="change", **marks))
     bins, width = _window(found)
     rounds = float(f"{width * found.steps / bins:.2g}")
     ax.set_ylabel(f"{ax.get_ylabel()},\nover about {counted(rounds, 'round')}")
@@ -138,8 +138,7 @@ def draw_rolling(ax: Axes, runs: Sequence[Curves]) -> None:
     else:
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         ax.xaxis.set_major_formatter(FuncFormatter(plain))
-    _from_zero(ax, room=0.3)
-    ax.legend(handles=key, loc="upper left", ncols=2, fontsize="x-small", borderaxespad=0.1)
+    _from_zero(ax)
 
 
 def draw_by_age(ax: Axes, runs: Sequence[Curves]) -> None:

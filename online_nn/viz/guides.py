@@ -52,16 +52,10 @@ def guides_of(trace: Trace, rounds: Ints) -> list[Guide]:
     return [*_counts(trace), *_levels(trace)]
 
 
-def beside(own: Sequence[Guide], others: Sequence[Guide], name: str) -> list[Guide]:
-    """The first run's guides. Its baselines stand for all runs, and name it where those differ."""
-    ends = {(guide.name, guide.panel, guide.y[-1]) for guide in own}
-    shared = all((g.name, g.panel, g.y[-1]) in ends for g in others if g.look in BASELINES)
-    return [
-        guide
-        if shared or guide.look not in BASELINES
-        else guide._replace(name=f"{guide.name}: {name}")
-        for guide in own
-    ]
+def whose_baselines(runs: Sequence[Sequence[Guide]], first: str) -> str:
+    """Only the first run's are drawn. Their names end with its name, if another run's differ."""
+    ends = {tuple(guide.y[-1] for guide in own if guide.look in BASELINES) for own in runs}
+    return f": {first}" if len(ends) > 1 else ""
 
 
 def _mean_panel(trace: Trace) -> str:
@@ -100,7 +94,7 @@ def _levels(trace: Trace) -> Iterator[Guide]:
         for known in predictions(setting, verdict_on(setting), trace.steps)
         if known.quantity in ("late_rate", "late_squared_error") and known.kind in _LEVELS
     ]
-    if floor := bayes_risk(setting):
+    if trace.asked is None and (floor := bayes_risk(setting)):  # To ask is no mistake.
         levels = [level for level in levels if not np.isclose(level[0], floor)]
         levels.append((floor, "the best possible: {}", "floor"))
     for value, name, look in levels:

@@ -15,7 +15,7 @@ from matplotlib.typing import ColorType
 from online_nn.core.description import Table
 from online_nn.core.points import Array, Floats, Number
 from online_nn.viz.curves import BANDS, MEASURES, Bundle, Curves, measure_of
-from online_nn.viz.guides import BASELINES, Guide, beside
+from online_nn.viz.guides import BASELINES, Guide, whose_baselines
 from online_nn.viz.legend import GuideLine, RunLine, curves_on, look
 from online_nn.viz.scales import plain, set_exponents, set_scale
 from online_nn.viz.slopes import draw_slope, name_slope, read_slope
@@ -54,13 +54,14 @@ def draw_panel(
     slopes = [read_slope(slope, name) for slope in slopes]
     for index, run in enumerate(runs, before):
         _draw_run(ax, name, run, index, band, log, color, before + len(runs) == 1)
+    whose = whose_baselines([run.guides for run in runs], runs[0].name)
     for index, run in enumerate(runs if guides else (), before):
         own = color or look(index)["color"] if before + len(runs) > 1 else INK
-        shown = [guide for guide in run.guides if guide.look not in BASELINES]
-        if not index:
-            shown = beside(run.guides, [g for other in runs for g in other.guides], run.name)
-        for guide in (guide for guide in shown if guide.panel == name):
-            _draw_guide(ax, guide, own, log)
+        for guide in (guide for guide in run.guides if guide.panel == name):
+            if guide.look not in BASELINES:
+                _draw_guide(ax, guide, own, log)
+            elif not index:
+                _draw_guide(ax, guide._replace(name=guide.name + whose), own, log)
     lines = [draw_slope(ax, slope, name == "distance", log) for slope in slopes]
     ax.set(xlabel=panel.x, ylabel=panel.y)
     drawn = any(len(np.asarray(line.get_xdata())) for line in curves_on(ax))

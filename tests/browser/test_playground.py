@@ -145,7 +145,7 @@ def test_pointing_at_a_dot_tells_its_story(file, visit):
     hits = of_session(page, "session.game.rounds[1].hits")
     page.mouse.move(*pixel(page, of_session(page, "session.stage.spot(1)")))
     expect(page.locator("#status")).to_contain_text("Round 1: it guessed")
-    expect(page.locator("#status")).to_contain_text(f"and {hits} later point")
+    expect(page.locator("#status")).to_contain_text(f"It has had {hits} hit")
 
 
 def test_the_setting_is_in_the_url(file, visit):
@@ -154,7 +154,8 @@ def test_the_setting_is_in_the_url(file, visit):
     page.fill("[name=seed]", "7")
     again = visit(file, page.evaluate("location.hash.slice(1)"))
     assert of_session(again, "[session.settings.k, session.settings.seed]") == [5, 7]
-    expect(again.locator("#title")).to_contain_text("5.")
+    expect(again.locator("#title")).to_have_text("Your own setting")
+    expect(again.locator("[aria-current]")).to_have_text("5")
     odd = visit(file, "step=1.5&k=4&target=<b>&seed=-1&player=constructor&shake=9")
     settings = of_session(odd, "session.settings")
     assert [settings[key] for key in ("k", "seed", "player", "shake")] == [1, 1, "you", 0.1]
@@ -181,3 +182,10 @@ def test_a_tap_plays_and_a_pinch_zooms(file, visit):
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
     expect(page.locator("#zoom")).to_have_text("zoom × 3.9")
     expect(page.locator("#rounds")).to_have_text("1")
+
+
+def test_a_phone_shows_the_stage_and_the_rate_together(file, visit):
+    page = visit(file, "step=6", PHONE)
+    page.tap("#play")
+    for part in ("#stage", "#rate", "#chart"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)

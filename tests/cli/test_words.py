@@ -48,3 +48,8 @@ def test_an_uncovered_k_is_named(cli):
 
 def test_a_rate_that_comes_back_is_shown_unasked(cli):
     assert "Highest rate" in cli("run", "bursts", "--steps", 5000).stdout
+
+
+def test_no_more_mistakes_are_expected_than_there_are_rounds(cli):
+    assert "Predicted" not in cli("run", "fat-cantor", "--steps", 10).stdout
+    assert "about 72 mistakes in these rounds" in cli("run", "fat-cantor", "--steps", 400).stdout

@@ -257,7 +257,7 @@ def test_no_closed_form_is_stretched(setting):
 
 def test_an_adversary_is_shown_the_limit_that_it_breaks():
     summary = summary_of(p.Smoothed(0.05), NOISY, steps=2000)
-    assert "about 32% from independent points" in " ".join(as_text(summary).split())
+    assert "about 32% if the points are independent" in " ".join(as_text(summary).split())
     assert summary["predicted"][0]["measured"] > 0.4
 
 

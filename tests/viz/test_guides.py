@@ -66,3 +66,8 @@ def test_overlaid_streams_have_the_first_ones_baselines_and_say_so():
     same = viz.plot_rate({"a": first, "b": viz.rematch(first, nn.KNN(k=3))})
     assert len(same.lines) == 4 and "the majority so far" in guides(same)
     assert "the majority so far: a" in guides(viz.plot_rate({"a": first, "b": other}))
+
+
+def test_a_learner_that_asks_has_no_floor_and_no_excess_where_it_asked():
+    trace = scenario("cover-hart", **{"learner.ask_beyond": 0}).trace()
+    assert guides(viz.plot_rate(trace)) == {} and not trace.excess.any()

@@ -53,7 +53,7 @@ def test_a_frame_gives_the_tally_and_names_a_flip():
     row = int(np.flatnonzero(trace.label != trace.truth)[-1])
     ones = int(trace.label[taught(trace, row).neighbors(trace.point(row))].sum())
     shown = " ".join(texts(Reel(trace), Shot(row, Beat.LABEL, 0)))
-    assert f"Votes: {max(ones, 5 - ones)} for {int(ones > 2)}" in shown
+    assert f"Votes for label {int(ones > 2)}: {max(ones, 5 - ones)}" in shown
     assert f"Noise flips the label to {trace.label[row]}" in shown
 
 
@@ -136,3 +136,28 @@ def test_speed_scales_the_length():
     trace = run("iid-ball", 300)
     slow, fast = (sum(shot.seconds for shot in Reel(trace, speed=x).shots) for x in (1, 20))
     assert fast == pytest.approx(slow / 20, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"learner_k": 5, "learner_costs": [[0, 1], [9, 0]]}, "costs count too"),
+        ({"learner_k": "auto"}, "only the nearest is linked"),
+        ({"learner_k": 3, "learner_window": "auto"}, "only the nearest is linked"),
+    ],
+)
+def test_a_tally_that_does_not_decide_says_so(changes, said):
+    assert said in " ".join(texts(Reel(run("cover-hart", 20, **changes)), Shot(15, Beat.LABEL, 0)))
+
+
+def test_the_try_that_is_named_is_the_one_played_even_against_a_coin():
+    trace = run("hedge", 25)
+    reel = Reel(trace)
+    for row, (passed, allowed) in tries_of(trace, range(1, 26)).items():
+        said = f"Try {len(passed) + 1} of" if len(passed) + 1 < allowed else "the last of its"
+        assert said in " ".join(texts(reel, Shot(row, Beat.POINT, 0)))
+
+
+def test_the_proof_refuses_an_axis_of_no_weight():
+    with pytest.raises(InputError, match="weight of 0"):
+        Reel(run("iid-threshold", 9, space_dim=2, space_weights=[1, 0]), shade="proof")

@@ -127,12 +127,8 @@ class Panel:
 
     def _note(self, learned: int, row: int, view: View) -> str:
         note, follow = self.scene.note(learned, view), self.scene.follow
-        if (
-            not note
-            and view == self.scene.whole
-            and len(self.scene.layer(learned, view).rows) > MOST_DOTS
-        ):
-            note = f"Dots mark the latest {MOST_DOTS:,} points."
+        if view == self.scene.whole and len(self.scene.layer(learned, view).rows) > MOST_DOTS:
+            note = f"{note} Dots: the latest {MOST_DOTS:,}.".strip()
         if not note and self._shows_tries and isinstance(self.trace.process, Patient):
             note = "" if self._tries else "This run keeps no record of the adversary's tries."
         if follow is None or follow > learned:

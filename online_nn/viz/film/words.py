@@ -7,10 +7,11 @@ from collections import Counter
 import numpy as np
 from gmpy2 import mpq
 
-from online_nn.core.points import Ints, rounding
+from online_nn.core.points import Ints, Label, rounding
 from online_nn.learners.base import facts_of
 from online_nn.simulation.tries import Tries
 from online_nn.viz.film.script import Beat, Shot
+from online_nn.viz.film.voters import names_voters
 from online_nn.viz.picture.camera import View, magnitude
 from online_nn.viz.picture.scene import Scene
 
@@ -49,21 +50,27 @@ def _arrival(scene: Scene, row: int, tries: Tries | None) -> str:
         return "It lands in no ball, so 1-NN may err."
     if not tries or tries.allowed == 1:
         return "A new point arrives."
-    if trace.prediction[row] != (trace.label if trace.truth is None else trace.truth)[row]:
-        return f"Try {len(tries.passed) + 1:,} of {tries.allowed:,} finds the learner wrong."
-    return f"All {tries.allowed:,} tries fail, so it plays the last."
+    if (number := len(tries.passed) + 1) == tries.allowed:
+        return f"It plays the last of its {number:,} tries."
+    likely = "likely " if facts_of(trace.learner).rule == "hedge" else ""
+    aside = "" if scene.flipped is None else ", noise aside"
+    return f"Try {number:,} of {tries.allowed:,} finds the learner {likely}wrong{aside}."
 
 
 def tally(scene: Scene, row: int, voters: Ints, view: View) -> str:
     """How the voters split; of one voter, how near it is if the picture cannot show that."""
     trace, tones = scene.trace, scene.tones
-    weighted = "" if facts_of(trace.learner).uniform_votes else ", weighted by nearness"
+    facts = facts_of(trace.learner)
+    weighted = "" if facts.uniform_votes else " (nearer ones weigh more)"
+    weighted += "" if facts.equal_costs else " (costs count too)"
+    if len(voters) and facts.k not in (1, None) and not names_voters(scene):
+        return "Of the voters, only the nearest is linked"
     if len(voters) > 1 and tones.real:
         return f"The mean of {len(voters):,} voters{weighted}"
     if len(voters) > 1:
         counts = Counter(trace.label[voters].tolist()).most_common()
-        named = [f"{count:,} for {tones.name(label)}" for label, count in counts[:_MOST_NAMED]]
-        return f"Votes: {', '.join(named)}{', …' if counts[_MOST_NAMED:] else ''}{weighted}"
+        named = [f"{_called(scene, label)}: {n:,}" for label, n in counts[:_MOST_NAMED]]
+        return f"Votes for {'; '.join(named)}{'; …' if counts[_MOST_NAMED:] else ''}{weighted}"
     if (
         not len(voters)
         or np.ptp(view.place(scene.chart, np.append(voters, row)), 0).max() > _HIDDEN
@@ -72,6 +79,10 @@ def tally(scene: Scene, row: int, voters: Ints, view: View) -> str:
     log = float(trace.log_distance[row])
     away = magnitude(mpq(rounding().exp(log))) if np.isfinite(log) else "0"
     return f"The nearest point is {away} away"
+
+
+def _called(scene: Scene, label: Label) -> str:
+    return scene.tones.name(label) if isinstance(label, str) else f"label {scene.tones.name(label)}"
 
 
 def date(scene: Scene, row: int) -> str:

@@ -24,6 +24,8 @@ class Balls:
         space = trace.space
         if chart.projection or not isinstance(space, VectorSpace):
             raise InputError("The proof is drawn on the line or in the plane. Try iid-ball.")
+        if not weights(space).all():
+            raise InputError("A weight of 0 makes strips of the proof's balls. Drop that axis.")
         self.center, self.radii = first_come(trace)
         if not np.isfinite(self.radii).all():
             raise InputError("With one label there is nothing to prove. Try iid-ball.")
@@ -57,5 +59,5 @@ class Balls:
         rest = f", and {outside:,} in no ball" if outside else ""
         return (
             f"{counted(within, 'mistake')} in {counted(len(centers), 'ball')}{rest}. "
-            "Only a ball's first point can be one."
+            "In a ball, only the first point can be one."
         )

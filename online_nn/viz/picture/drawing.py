@@ -75,19 +75,18 @@ def draw_points(pen: Pen, scene: Scene, row: int, view: View, largest: float) ->
         _draw_in_turn(pen, scene, places, scene.tone(rows), size, rimmed=crowd < 300)
     if scene.flipped is not None:
         pen.dots(places[scene.flipped[rows]], "white", 0.42 * size)
-    if _marks_mistakes(scene):
-        ring = 1.45 * size + 0.12 * largest
-        pen.dots(places[scene.trace.mistake[rows]], "none", ring, "o", WRONG, 0.14 * ring**0.9)
+    draw_mistakes(pen, scene, row, view, 1.45 * size + 0.12 * largest)
     if scene.follow is not None and scene.follow in rows:
         pen.dots(places[rows == scene.follow], INK, 17, "*", width=0.6)
 
 
-def draw_mistakes(pen: Pen, scene: Scene, row: int, view: View) -> None:
-    """Their rings alone, for a picture that has too many points for dots."""
+def draw_mistakes(pen: Pen, scene: Scene, row: int, view: View, size: float) -> None:
+    """A ring on each of the latest, even where the point itself is forgotten or has no dot."""
     if _marks_mistakes(scene):
         rows = np.flatnonzero(scene.trace.mistake[: row + 1])[-MOST_DOTS:]
         places = scene.on_page(view.place(scene.chart, rows), scene.trace.label[rows])
-        pen.dots(places, "none", 2.4, "o", WRONG, 0.35)
+        in_view = (np.abs(places - 0.5) <= 0.5).all(axis=1)
+        pen.dots(places[in_view], "none", size, "o", WRONG, 0.14 * size**0.9)
 
 
 def _draw_in_turn(

@@ -145,7 +145,7 @@ class Scene:
                 f"Drawn from {len(layer.rows):,} of the points in memory: the true cells are finer."
             )
         if unseen := self._unseen(view):
-            return f"Label {unseen[0]} has no volume, so the picture of the truth shows none of it."
+            return f"Label {unseen[0]} takes up no volume, so the truth looks like one color."
         if self._blurred(layer):
             return "Points too close to tell apart at this zoom share a cell."
         if layer.decisions is not layer.cells:

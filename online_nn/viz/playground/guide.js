@@ -35,8 +35,8 @@ export const STEPS = [
   },
   {
     title: "Be the adversary",
-    text: `Now on a line, with label 1 on the right. Play in the hatched region, where the learner is
-      wrong. It shrinks each time, so zoom in until you see it: scroll, pinch, or press the button.`,
+    text: `Now on a line, with label 1 on the right. Place a first point anywhere. Then play in the
+      hatched region, where the learner is wrong. It shrinks each time, so zoom in until you see it.`,
     controls: { player: "you", target: "threshold" },
     goal: "Force 12 mistakes in a row",
     progress: bestStreak,
@@ -67,8 +67,8 @@ export const STEPS = [
   },
   {
     title: "An adversary with ten tries",
-    text: `This player draws up to 1/σ random points, and plays the first that the learner would get
-      wrong. That makes it smoothed, like your shaking hand. Press Play.`,
+    text: `This player draws up to ten random points, and plays the first that the learner would get
+      wrong. Like your shaking hand it has poor aim: it is smoothed, with σ = 1/10. Press Play.`,
     controls: { player: "smoothed", target: "disc", pace: "120" },
     goal: "Watch 1,000 rounds",
     progress: rounds,

@@ -6,7 +6,7 @@ import { FACTS } from "#facts";
 import { listenToKeys, listenToPointers } from "#gestures";
 import { bestStreak, STEPS } from "#guide";
 import { Session } from "#session";
-import { readControls, readUrl, setControls, writeUrl } from "#settings";
+import { readControls, readUrl, setControls, strays, writeUrl } from "#settings";
 import { percent, verdictOn, whole, zoom } from "#words";
 
 /** @import { Actions } from "#gestures" */
@@ -66,17 +66,20 @@ function showScore() {
 }
 
 function showGoal() {
-  const { goal, progress, needed, lesson } = STEPS[step - 1];
+  const { title, text, controls, goal, progress, needed, lesson } = STEPS[step - 1];
+  const own = strays(controls);
   const done = Math.min(progress(session.game), needed);
+  write("title", own ? "Your own setting" : `${step}. ${title}`);
+  write(
+    "text",
+    own ? `Explore, and compare with the theory. Press ${step} for the step again.` : text,
+  );
+  write("lesson", `✓ ${lesson}`);
   write("goal", `Goal: ${goal}`);
   element("progress", HTMLProgressElement).value = done / needed;
-  // The lesson is about the step's own setting. It takes the text's place, so the stage stays put.
-  const { player, target, shake = 0, noise = 0 } = STEPS[step - 1].controls;
-  const now = session.settings;
-  const same = now.player === player && now.target === target && now.window === Infinity;
-  const alike = same && !now.shake === !shake && !now.noise === !noise;
-  write("lesson", `✓ ${lesson}`);
-  element("lesson-or-text", HTMLElement).classList.toggle("met", done === needed && alike);
+  // The lesson takes the text's place, so that the stage stays put.
+  element("lesson-or-text", HTMLElement).classList.toggle("met", done === needed && !own);
+  document.body.dataset.own = String(own);
 }
 
 /** @param {boolean} anew Whether the game starts again. */
@@ -98,10 +101,7 @@ function applyControls(anew) {
 /** @param {Record<string, string>} values A step, and whatever differs from its controls. */
 function open(values) {
   step = STEPS[Number(values.step) - 1] ? Number(values.step) : 1;
-  const { title, text, controls } = STEPS[step - 1];
-  setControls({ ...controls, ...values });
-  write("title", `${step}. ${title}`);
-  write("text", text);
+  setControls({ ...STEPS[step - 1].controls, ...values });
   for (const [i, tab] of tabs.entries()) tab.ariaCurrent = i + 1 === step ? "step" : null;
   button("next").hidden = step === STEPS.length;
   playing = null;
@@ -127,6 +127,8 @@ element("steps", HTMLElement).append(...tabs);
 button("next").onclick = () => open({ step: String(step + 1) });
 button("play").onclick = () => {
   playing = playing ? null : { since: performance.now(), owed: 1 };
+  // On a phone, this brings the stage and the rate into view together.
+  if (canvas.clientWidth > 0.9 * innerWidth) button("play").scrollIntoView({ behavior: "smooth" });
 };
 button("once").onclick = () => {
   playing = null;

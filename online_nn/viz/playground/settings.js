@@ -34,6 +34,20 @@ export function setControls(values) {
   }
 }
 
+/**
+ * Whether the game's rules differ from those that these values set. Any shake counts as any other.
+ * @param {Record<string, string>} values
+ */
+export function strays(values) {
+  return CONTROLS.some((control) => {
+    if (control.name === "shake") return !Number(control.value) !== !values.shake;
+    if (!(control instanceof HTMLSelectElement) || control.name === "pace") return false;
+    const usual =
+      [...control.options].find((option) => option.defaultSelected) ?? control.options[0];
+    return control.value !== (values[control.name] ?? usual.value);
+  });
+}
+
 export function readUrl() {
   return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 }

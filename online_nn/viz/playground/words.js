@@ -51,8 +51,8 @@ export function aboutRound(game, round) {
  * @param {number} round
  */
 export function aboutPoint(game, round) {
-  const hits = counted(game.rounds[round].hits, "later point");
-  return `${aboutRound(game, round)} Its cell is outlined, and ${hits} hit it.`;
+  const hits = counted(game.rounds[round].hits, "hit");
+  return `${aboutRound(game, round)} Its cell, which shrinks, is outlined. It has had ${hits}.`;
 }
 
 /**
