@@ -11,11 +11,11 @@ from online_nn.viz.figure import render
 
 PANELS = {
     "the five curves": ["mistakes", "rate", "tail", "distance", "hits"],
-    "the curves and the cells": None,
+    "the curves and the cells": ["all"],
 }
 
 
-def _draw(trace: nn.Trace, panels: list[str] | None) -> bytes:
+def _draw(trace: nn.Trace, panels: list[str]) -> bytes:
     return render(viz.plot(trace, panels=panels), "png")
 
 

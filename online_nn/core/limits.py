@@ -62,9 +62,9 @@ def bytes_of_rows(rows: int, dim: int, columns: int = 1) -> float:
 def check_memory(rows: int, dim: int, columns: int = 1, bounded: bool = False) -> None:
     """Refuse rows that cannot be kept. `bounded` says that the learner needs few of them."""
     advice = (
-        "Use fewer steps, or keep no trace: online-nn run, or run_trials in Python."
+        "Use fewer rounds, or keep no trace: online-nn run, or run_trials in Python."
         if bounded
-        else "Use fewer steps, or a bounded memory such as a window."
+        else "Use fewer rounds, or a bounded memory such as a window."
     )
     if not fits(need := bytes_of_rows(rows, dim, columns)):
         raise _refusal(f"{rows:,} rows in {dim} dimensions", need, advice)

@@ -98,7 +98,7 @@ def test_drift_is_pointed_out_and_then_mended(cli, tmp_path):
     y = (x[:, 0] > 0.5) ^ (np.arange(9000) // 3000 == 1)
     np.savez(file := tmp_path / "drift.npz", X=x, y=y)
     said = " ".join(cli("replay", file).stdout.split())
-    assert "Stale rows" in said and "Try --k auto --window auto" in said
+    assert "Stale rows" in said and "Try --set learner.k=auto --set learner.window=auto" in said
     summary = json.loads(cli("replay", file, "--k=auto", "--window=auto", "--json").stdout)
     assert summary["mistake_rate"] < 0.02 and sum(c["rounds"] for c in summary["chosen"]) == 8999
     assert "Try" not in cli("replay", file, "--window=auto").stdout

@@ -247,7 +247,7 @@ def test_digits_that_cannot_fit_are_refused(process):
 
     line = f"run worst-case --steps 50000 --plugin mine.py --set process.kind={process}"
     result = shell(line, preexec_fn=cramped)
-    assert result.returncode == 2 and "digits" in result.stderr and "fewer steps" in result.stderr
+    assert result.returncode == 2 and "digits" in result.stderr and "fewer rounds" in result.stderr
 
 
 def test_a_blank_line_above_a_kind_is_no_change():

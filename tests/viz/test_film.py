@@ -80,10 +80,14 @@ def test_pixels_show_the_learners_answer_and_its_errors(name, steps, changes):
     screen = Reel(trace).screen
     panel, shot = screen.panels[0], Shot(steps, Beat.POINT, 0)
     pixels, view, box = screen.image(shot)[..., :3], panel.view(shot), panel.layout.stage
-    learner, seen = taught(trace, steps), []
+    learner, seen, scene = taught(trace, steps), [], panel.scene
+    forgotten = np.setdiff1d(np.flatnonzero(trace.mistake), scene.held(steps - 1))
+    rings = scene.on_page(view.place(scene.chart, forgotten), trace.label[forgotten])
     for x, y in np.random.default_rng(0).integers(5, (box.width - 5, box.height - 5), (900, 2)):
         if x < 0.3 * box.width and y > 0.7 * box.height:
             continue  # The overview may be there.
+        if (np.abs(rings - (x / box.width, 1 - y / box.height)).max(axis=1) < 0.04).any():
+            continue  # A ring is as red as the hatching.
         patch = pixels[box.top + y - 3 : box.top + y + 4, box.left + x - 3 : box.left + x + 4]
         if (shown := read(patch.reshape(-1, 3))) is not None:
             place = (x + 0.5) / box.width, 1 - (y + 0.5) / box.height

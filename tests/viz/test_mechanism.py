@@ -53,7 +53,7 @@ def test_a_frame_gives_the_tally_and_names_a_flip():
     row = int(np.flatnonzero(trace.label != trace.truth)[-1])
     ones = int(trace.label[taught(trace, row).neighbors(trace.point(row))].sum())
     shown = " ".join(texts(Reel(trace), Shot(row, Beat.LABEL, 0)))
-    assert f"Votes for label {int(ones > 2)}: {max(ones, 5 - ones)}" in shown
+    assert f"Votes: {max(ones, 5 - ones)} for label {int(ones > 2)}" in shown
     assert f"Noise flips the label to {trace.label[row]}" in shown
 
 

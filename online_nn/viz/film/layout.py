@@ -17,6 +17,7 @@ class Places(NamedTuple):
     time: Box
     counter: Box
     status: Box
+    tally: Box
     legend: Box
     curve: Box
 
@@ -28,7 +29,8 @@ def floor_plan(dim: int, alone: bool) -> Places:
             stage=Box(64, 100, 516, 516),
             time=Box(660, 140, 270, 88),
             counter=Box(960, 140, 280, 88),
-            status=Box(660, 290, 580, 24),
+            status=Box(660, 284, 580, 24),
+            tally=Box(660, 312, 580, 18),
             legend=Box(MARGIN, 668, 1200, 16),
             curve=Box(712, 368, 520, 248),
         )
@@ -38,7 +40,8 @@ def floor_plan(dim: int, alone: bool) -> Places:
             stage=Box(MARGIN + 8, 378, 1184, 216),
             time=Box(MARGIN, 156, 290, 96),
             counter=Box(360, 156, 300, 96),
-            status=Box(MARGIN, 346, 1200, 24),
+            status=Box(MARGIN, 334, 1200, 24),
+            tally=Box(MARGIN, 364, 1200, 18),
             legend=Box(MARGIN, 668, 1200, 16),
             curve=Box(770, 140, 462, 140),
         )
@@ -49,15 +52,17 @@ def floor_plan(dim: int, alone: bool) -> Places:
             time=Box(428, 176, 180, 60),
             counter=Box(428, 316, 180, 60),
             status=Box(MARGIN, 106, 560, 19),
+            tally=Box(428, 416, 184, 14),
             legend=Box(MARGIN, 523, 560, 14),
             curve=Box(MARGIN + 48, 604, 508, 80),
         )
     return Places(
         NARROW,
         stage=Box(MARGIN + 4, 268, 552, 170),
-        time=Box(MARGIN, 128, 240, 76),
-        counter=Box(310, 128, 290, 76),
-        status=Box(MARGIN, 248, 560, 19),
+        time=Box(MARGIN, 124, 240, 76),
+        counter=Box(310, 124, 290, 76),
+        status=Box(MARGIN, 238, 560, 19),
+        tally=Box(MARGIN, 258, 560, 14),
         legend=Box(MARGIN, 510, 560, 14),
         curve=Box(MARGIN + 48, 594, 508, 90),
     )

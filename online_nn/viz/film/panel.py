@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Sequence
 from functools import lru_cache, partial
 
@@ -18,7 +19,7 @@ from online_nn.viz.film.beats import draw_round, draw_tries
 from online_nn.viz.film.curve import Score
 from online_nn.viz.film.layout import MARGIN, floor_plan
 from online_nn.viz.film.legend import LEADING, draw_legend
-from online_nn.viz.film.overlays import draw_overview, draw_tag
+from online_nn.viz.film.overview import draw_overview
 from online_nn.viz.film.script import Beat, Shot
 from online_nn.viz.film.voters import voters_of
 from online_nn.viz.picture.camera import View, magnitude
@@ -120,10 +121,13 @@ class Panel:
         if row in self._tries:
             draw_tries(free, scene, self._tries[row].passed, view)
         draw_round(stage, free, scene, row, voters, beat, view)
-        if beat > Beat.POINT and (text := words.tally(scene, row, voters, view)):
-            rows = np.array([row])
-            here = scene.on_page(view.place(scene.chart, rows), self.trace.label[rows])[0]
-            draw_tag(pen, box, text, here[1])
+        if beat > Beat.POINT:
+            text, at = words.tally(scene, row, voters, view), self.layout.tally
+            letters = int(1.7 * at.width / at.height)  # A narrow box has room for more lines.
+            for i, line in enumerate(
+                textwrap.wrap(text, letters, max_lines=4 if letters < 30 else 1)
+            ):
+                pen.text(at.left, at.top + LEADING * at.height * i, line, at.height, room=at.width)
 
     def _note(self, learned: int, row: int, view: View) -> str:
         note, follow = self.scene.note(learned, view), self.scene.follow

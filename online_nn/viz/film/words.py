@@ -69,8 +69,8 @@ def tally(scene: Scene, row: int, voters: Ints, view: View) -> str:
         return f"The mean of {len(voters):,} voters{weighted}"
     if len(voters) > 1:
         counts = Counter(trace.label[voters].tolist()).most_common()
-        named = [f"{_called(scene, label)}: {n:,}" for label, n in counts[:_MOST_NAMED]]
-        return f"Votes for {'; '.join(named)}{'; …' if counts[_MOST_NAMED:] else ''}{weighted}"
+        named = [f"{n:,} for {_called(scene, label)}" for label, n in counts[:_MOST_NAMED]]
+        return f"Votes: {', '.join(named)}{', …' if counts[_MOST_NAMED:] else ''}{weighted}"
     if (
         not len(voters)
         or np.ptp(view.place(scene.chart, np.append(voters, row)), 0).max() > _HIDDEN

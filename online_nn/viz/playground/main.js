@@ -72,7 +72,7 @@ function showGoal() {
   write("title", own ? "Your own setting" : `${step}. ${title}`);
   write(
     "text",
-    own ? `Explore, and compare with the theory. Press ${step} for the step again.` : text,
+    own ? `Explore, and compare with the theory. Button ${step} brings the step back.` : text,
   );
   write("lesson", `✓ ${lesson}`);
   write("goal", `Goal: ${goal}`);

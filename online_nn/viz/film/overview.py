@@ -1,4 +1,4 @@
-"""What is laid over a corner of the stage: the overview, and a line of text."""
+"""The whole space in a corner of the stage, for a camera that has closed in."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from matplotlib.path import Path
 
 from online_nn.viz.picture.camera import View
 from online_nn.viz.picture.drawing import has_boundary
-from online_nn.viz.picture.pen import SQUARE, Box, Pen, measure
+from online_nn.viz.picture.pen import SQUARE, Box, Pen
 from online_nn.viz.picture.scene import Scene
 from online_nn.viz.picture.tones import pale
 from online_nn.viz.style import INK, MUTED
@@ -34,16 +34,3 @@ def draw_overview(pen: Pen, stage: Box, scene: Scene, view: View, truth: bool) -
     for axis, ((c, w), (middle, span)) in enumerate(zip(view.axes, scene.whole.axes, strict=True)):
         center[axis], size[axis] = float((c - middle) / span) + 0.5, max(float(w / span), 5 / width)
     free.stroke(Path((np.asarray(SQUARE.vertices) - 0.5) * size + center, closed=True), INK, 2)
-
-
-def draw_tag(pen: Pen, stage: Box, text: str, height: float) -> None:
-    """At the top of the stage, or at its foot if it would hide a point of this height."""
-    size = 17 if stage.width > 400 else 14
-    width = min(measure(text, size, bold=True) + 1.6 * size, stage.width - 2 * _GAP)
-    top = stage.bottom - _GAP - 1.6 * size if height > 0.7 else stage.top + _GAP
-    box = Box(stage.right - _GAP - width, top, width, 1.6 * size)
-    inner = pen.within(box, clip=False)
-    inner.fill(SQUARE, "white")
-    inner.stroke(SQUARE, MUTED, 0.8)
-    middle = box.left + width / 2, top + 1.15 * size
-    pen.text(*middle, text, size, bold=True, align="center", room=width - size)
