@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from online_nn.core.description import is_shipped
+from online_nn.core.facts import Prediction
 from online_nn.core.points import Array, Floats, Ints
 from online_nn.results.baselines import NAMES, baseline_totals, has_baselines
 from online_nn.results.statistics import show_loss
@@ -16,6 +18,8 @@ from online_nn.simulation.trace import Trace
 from online_nn.theory.predictions import bayes_risk, predictions
 from online_nn.theory.verdict import verdict_on
 
+Predictor = Callable[[int], list[Prediction]]
+"""Of a run of so many rounds."""
 _CURVES = {
     "exact": ("theory", "theory"),
     "on average": ("theory", "theory"),
@@ -49,7 +53,9 @@ def guides_of(trace: Trace, rounds: Ints) -> list[Guide]:
         return list(_baselines(trace, rounds))
     if trace.process is None or trace.target is None or "gave_up" in trace.log:
         return []
-    return [*_counts(trace), *_levels(trace)]
+    found = verdict_on(setting := trace.setting)
+    predicted = partial(predictions, setting, found)
+    return [*_counts(trace, predicted), *_levels(trace, predicted, bayes_risk(setting))]
 
 
 def whose_baselines(runs: Sequence[Sequence[Guide]], first: str) -> str:
@@ -74,12 +80,11 @@ def _baselines(trace: Trace, rounds: Ints) -> Iterator[Guide]:
         yield from _both(trace, name, rounds, totals[rounds - 1], look)
 
 
-def _counts(trace: Trace) -> Iterator[Guide]:
+def _counts(trace: Trace, predicted: Predictor) -> Iterator[Guide]:
     """A run of n rounds begins every longer one, unless a user's process plans for its end."""
-    setting, curves = trace.setting, defaultdict(list)
-    found, first = verdict_on(setting), 1 if is_shipped(type(trace.process)) else trace.steps
+    curves, first = defaultdict(list), 1 if is_shipped(type(trace.process)) else trace.steps
     for n in np.unique(np.geomspace(first, trace.steps, _POINTS).round().astype(int)).tolist():
-        for known in predictions(setting, found, n):
+        for known in predicted(n):
             if known.quantity == "mistakes" and known.kind in _CURVES and known.value <= n:
                 curves[_CURVES[known.kind]].append((n, known.value))
     for (name, look), points in curves.items():
@@ -87,14 +92,14 @@ def _counts(trace: Trace) -> Iterator[Guide]:
         yield from _both(trace, name, n, totals, look)
 
 
-def _levels(trace: Trace) -> Iterator[Guide]:
-    setting, ends, real = trace.setting, np.array([1, trace.steps]), trace.task == "regression"
+def _levels(trace: Trace, predicted: Predictor, floor: float | None) -> Iterator[Guide]:
+    ends, real = np.array([1, trace.steps]), trace.task == "regression"
     levels = [
         (known.value, _LEVELS[known.kind], "level")
-        for known in predictions(setting, verdict_on(setting), trace.steps)
+        for known in predicted(trace.steps)
         if known.quantity in ("late_rate", "late_squared_error") and known.kind in _LEVELS
     ]
-    if trace.asked is None and (floor := bayes_risk(setting)):  # To ask is no mistake.
+    if trace.asked is None and floor:  # To ask is no mistake.
         levels = [level for level in levels if not np.isclose(level[0], floor)]
         levels.append((floor, "the best possible: {}", "floor"))
     for value, name, look in levels:

@@ -41,8 +41,8 @@ def _filled(template: str, **values: object) -> str:
 def trace_html(trace: Trace) -> str:
     """A tidy summary of one trace, which takes its colors from the page around it."""
     summary = summarize(Scenario.of(trace), [Digest.of(trace)])
-    # Notebooks typeset whatever stands between two dollar signs.
     short, whole = (wording.blocks_of(summary, details) for details in (False, True))
+    # Notebooks typeset whatever stands between two dollar signs.
     return _filled("notebook.html", short=short, whole=whole).replace("$", "<span>$</span>")
 
 

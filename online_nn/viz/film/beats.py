@@ -59,9 +59,8 @@ def draw_round(
             if in_view(there):
                 look = tones.colors[tone], 16 * weight**0.5, tones.shape(tone)
                 free.dots(there, *look, INK, 2 * weight)
-    asked = trace.asked is not None and trace.asked[row]
     said = tones.colors[tones.of(trace.prediction[rows[:1]])[0]]
-    free.dots(here, "white" if beat == Beat.POINT or asked else said, 30, "o", INK, 2)
+    free.dots(here, "white" if beat == Beat.POINT or scene.asks(row) else said, 30, "o", INK, 2)
     free.dots(here, "white", 20)
     if beat == Beat.LABEL:
         free.dots(here, tones.colors[shades[0]], 14, tones.shape(shades[0]))

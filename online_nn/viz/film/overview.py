@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.path import Path
 
 from online_nn.viz.picture.camera import View
-from online_nn.viz.picture.drawing import has_boundary
+from online_nn.viz.picture.drawing import fill_truth, has_boundary
 from online_nn.viz.picture.pen import SQUARE, Box, Pen
 from online_nn.viz.picture.scene import Scene
 from online_nn.viz.picture.tones import pale
@@ -23,9 +23,7 @@ def draw_overview(pen: Pen, stage: Box, scene: Scene, view: View, truth: bool) -
     inner = pen.within(box)
     inner.fill(SQUARE, "white")
     if truth and scene.has_truth:
-        for label, region in scene.truth(scene.whole).regions.items():
-            if (code := scene.tones.code(label)) >= 0:
-                inner.fill(region, pale(scene.tones.colors[scene.tones.of_codes(code)]))
+        fill_truth(inner, scene, scene.whole, list(map(pale, scene.tones.colors)))
     if truth and has_boundary(scene, scene.whole):
         inner.stroke(scene.truth(scene.whole).boundary, MUTED, 1)
     free = pen.within(box, clip=False)

@@ -23,7 +23,13 @@ from online_nn.viz.film.overview import draw_overview
 from online_nn.viz.film.script import Beat, Shot
 from online_nn.viz.film.voters import voters_of
 from online_nn.viz.picture.camera import View, magnitude
-from online_nn.viz.picture.drawing import MOST_DOTS, draw_points, draw_regions, entries_of
+from online_nn.viz.picture.drawing import (
+    MOST_DOTS,
+    draw_points,
+    draw_regions,
+    entries_of,
+    fill_truth,
+)
 from online_nn.viz.picture.pen import SQUARE, Box, Pen, measure, shortened
 from online_nn.viz.picture.scene import PADDING, Scene
 from online_nn.viz.picture.shades import Entry
@@ -147,11 +153,8 @@ class Panel:
             strip = Box(box.left, box.bottom + 5, box.width, 18)
             inner = pen.within(strip)
             inner.fill(SQUARE, MUTED)
-            for label, region in scene.truth(view).regions.items() if truth else ():
-                code = scene.tones.code(label)
-                inner.fill(
-                    region, scene.tones.colors[scene.tones.of_codes(code)] if code >= 0 else MUTED
-                )
+            if truth:
+                fill_truth(inner, scene, view, scene.tones.colors)
             name = "truth" if truth else "truth: hidden"
             pen.text(strip.left + 6, strip.bottom - 4.5, name, 13, "white", bold=True)
             y += 23

@@ -19,7 +19,7 @@ def names_voters(scene: Scene) -> bool:
 def voters_of(scene: Scene, row: int) -> Ints:
     """Exactly, and nearest first. Of a learner that does not name them, the nearest row if any."""
     trace = scene.trace
-    if trace.asked is not None and trace.asked[row]:
+    if scene.asks(row):
         return np.empty(0, int)
     if trace.neighbor[row] < 0 or not names_voters(scene):
         return trace.neighbor[row : row + 1][trace.neighbor[row : row + 1] >= 0]

@@ -29,7 +29,7 @@ def status(scene: Scene, shot: Shot, row: int, tries: Tries | None) -> tuple[str
         return "Scoring starts after these points." if row else "The first point is memorized.", ""
     if shot.beat == Beat.POINT:
         return _arrival(scene, row, tries), ""
-    asked = trace.asked is not None and trace.asked[row]
+    asked = scene.asks(row)
     words = "It asks." if asked else f"Predicted {name(trace.prediction[row])}."
     if shot.beat == Beat.PREDICTION:
         return words, ""

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.path import Path
+from matplotlib.typing import ColorType
 
-from online_nn.core.points import Block, Floats, Ints
+from online_nn.core.points import Block, Bools, Floats, Ints
 from online_nn.viz.picture.camera import View
 from online_nn.viz.picture.pen import SQUARE, Pen
 from online_nn.viz.picture.scene import AXIS, Scene
@@ -41,6 +43,13 @@ def draw_regions(pen: Pen, scene: Scene, row: int, view: View, truth: bool = Tru
         pen.stroke(layer.cells.path(layer.rows == scene.follow), INK, 3.5)
 
 
+def fill_truth(pen: Pen, scene: Scene, view: View, colors: Sequence[ColorType]) -> None:
+    """The target's regions, in these colors by tone. A class that no row has is left unfilled."""
+    for label, region in scene.truth(view).regions.items():
+        if (code := scene.tones.code(label)) >= 0:
+            pen.fill(region, colors[scene.tones.of_codes(code)])
+
+
 def has_boundary(scene: Scene, view: View) -> bool:
     most = math.inf if scene.chart.dim == 2 else 2 * MOST_BORDERS
     return scene.has_truth and 0 < len(scene.truth(view).boundary) <= most
@@ -58,7 +67,7 @@ def _draw_graphs(pen: Pen, scene: Scene, row: int, view: View, truth: bool) -> N
 def draw_points(pen: Pen, scene: Scene, row: int, view: View, largest: float) -> None:
     """The latest of the rows in memory that are in view."""
     layer = scene.layer(row, view)
-    shown = np.flatnonzero((np.abs(layer.places - 0.5) <= 0.5).all(axis=1))[-MOST_DOTS:]
+    shown = np.flatnonzero(_in_view(layer.places))[-MOST_DOTS:]
     rows = layer.rows[shown]
     places = scene.on_page(layer.places[shown], scene.trace.label[rows])
     # Points that pile up on one spot do not crowd the picture.
@@ -85,8 +94,11 @@ def draw_mistakes(pen: Pen, scene: Scene, row: int, view: View, size: float) -> 
     if _marks_mistakes(scene):
         rows = np.flatnonzero(scene.trace.mistake[: row + 1])[-MOST_DOTS:]
         places = scene.on_page(view.place(scene.chart, rows), scene.trace.label[rows])
-        in_view = (np.abs(places - 0.5) <= 0.5).all(axis=1)
-        pen.dots(places[in_view], "none", size, "o", WRONG, 0.14 * size**0.9)
+        pen.dots(places[_in_view(places)], "none", size, "o", WRONG, 0.14 * size**0.9)
+
+
+def _in_view(places: Floats) -> Bools:
+    return np.asarray((np.abs(places - 0.5) <= 0.5).all(axis=1))
 
 
 def _draw_in_turn(

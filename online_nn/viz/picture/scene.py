@@ -105,6 +105,10 @@ class Scene:
         trace = self.trace
         return None if trace.truth is None or self.tones.real else trace.label != trace.truth
 
+    def asks(self, row: int) -> bool:
+        """Whether the learner asked for this row's label, in place of predicting it."""
+        return (asked := self.trace.asked) is not None and bool(asked[row])
+
     def hits(self, row: int) -> Ints:
         return np.bincount(self.trace.neighbor[: row + 1] + np.intp(1), minlength=row + 2)[1:]
 

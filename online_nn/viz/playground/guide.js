@@ -14,7 +14,7 @@
  */
 
 /** @param {Game} game */
-const rounds = (game) => Math.max(game.rounds.length - 1, 0);
+export const scored = (game) => Math.max(game.rounds.length - 1, 0);
 
 /** @param {Game} game */
 export const bestStreak = (game) => Math.max(0, ...game.rounds.map((round) => round.streak));
@@ -28,7 +28,7 @@ export const STEPS = [
       Click or tap anywhere to play a point.`,
     controls: { player: "you", target: "disc" },
     goal: "Play 10 rounds",
-    progress: rounds,
+    progress: scored,
     needed: 10,
     lesson:
       "A mistake happens only in the hatched region, and the learner mends that spot at once.",
@@ -49,7 +49,7 @@ export const STEPS = [
       it. Try for 12 in a row again. Then let the page aim perfectly for you.`,
     controls: { player: "you", target: "threshold", shake: "0.05" },
     goal: "Play 300 rounds",
-    progress: rounds,
+    progress: scored,
     needed: 300,
     lesson: `Each mistake shrinks the hatched region, and a shaking hand seldom hits a small one.
       That is why a little randomness is enough for learning.`,
@@ -60,7 +60,7 @@ export const STEPS = [
       where the red rings of the mistakes fall.`,
     controls: { player: "iid", target: "disc", pace: "120" },
     goal: "Watch 1,000 rounds",
-    progress: rounds,
+    progress: scored,
     needed: 1000,
     lesson: `Mistakes retreat to the boundary. It has no area, so they become ever rarer. Point at a
       dot to see its cell: the places to which it is the nearest.`,
@@ -71,7 +71,7 @@ export const STEPS = [
       wrong. Like your shaking hand it has poor aim: it is smoothed, with σ = 1/10. Press Play.`,
     controls: { player: "smoothed", target: "disc", pace: "120" },
     goal: "Watch 1,000 rounds",
-    progress: rounds,
+    progress: scored,
     needed: 1000,
     lesson: `More tries buy more mistakes, but no fixed number of tries keeps the rate from falling.
       Try a smaller σ, and then the worst case.`,
@@ -81,7 +81,7 @@ export const STEPS = [
     text: `One label in five is now flipped, so no learner can do better than 20%. Press Play, and see where the rate settles.`,
     controls: { player: "iid", target: "disc", noise: "0.2", pace: "600" },
     goal: "Watch 2,000 rounds",
-    progress: rounds,
+    progress: scored,
     needed: 2000,
     lesson: `One neighbor passes its own noise on, and the rate tends to 32%. A vote averages most
       of it out: set k to 15, and play again.`,

@@ -4,7 +4,7 @@ import { drawChart } from "#chart";
 import { element, write } from "#dom";
 import { FACTS } from "#facts";
 import { listenToKeys, listenToPointers } from "#gestures";
-import { bestStreak, STEPS } from "#guide";
+import { bestStreak, STEPS, scored } from "#guide";
 import { Session } from "#session";
 import { readControls, readUrl, setControls, strays, writeUrl } from "#settings";
 import { percent, verdictOn, whole, zoom } from "#words";
@@ -47,7 +47,7 @@ function frame(now) {
 
 function showScore() {
   const { game, stage, settings } = session;
-  const rounds = Math.max(game.rounds.length - 1, 0);
+  const rounds = scored(game);
   const mistakes = game.rounds.at(-1)?.mistakes ?? 0;
   const { sentence, limit } = verdictOn(settings);
   write("rounds", whole(rounds));
